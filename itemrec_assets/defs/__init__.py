@@ -1,0 +1,1 @@
+"""Dagster definitions. An asset reads its inputs, calls one plain function, and reports."""

@@ -1,0 +1,1 @@
+"""MPR, recall, tuning on them, and the reports and charts that show them."""

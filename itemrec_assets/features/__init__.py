@@ -1,0 +1,1 @@
+"""Side information: what is known of a track beyond who played it."""

@@ -1,0 +1,1 @@
+"""The factorization machines, their baselines and the second-stage ranker."""

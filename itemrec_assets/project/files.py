@@ -1,0 +1,64 @@
+"""Writes that a crash cannot leave half done: build beside the target, then rename."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+UNFINISHED = ".unfinished-"
+
+
+def _beside(target: Path) -> Path:
+    """A new hidden name that keeps the target's extension, by which writers pick a format."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target.with_name(f"{UNFINISHED}{uuid.uuid4().hex[:8]}-{target.name}")
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing_file(target: Path) -> Iterator[Path]:
+    """Yields a path to write, which takes the target's place if the block succeeds."""
+    draft = _beside(target)
+    try:
+        yield draft
+        _flush(draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(target: Path) -> Iterator[Path]:
+    """Yields an empty folder to fill. The target is only ever the old one, absent, or the new."""
+    draft = _beside(target)
+    draft.mkdir()
+    try:
+        yield draft
+        for path in draft.rglob("*"):
+            if path.is_file():
+                _flush(path)
+        remove_folder(target)
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_folder(folder: Path) -> None:
+    """Renames first, so that a crash never leaves part of a folder under its real name."""
+    if folder.exists():
+        shutil.rmtree(folder.rename(_beside(folder)))
+
+
+def sweep(root: Path) -> None:
+    """Deletes what killed runs left under `root`. Call it only while holding the project's lock."""
+    for path in list(root.rglob(f"{UNFINISHED}*")):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Answers from the published folder. Nothing here imports a trainer."""
