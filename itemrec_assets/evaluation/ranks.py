@@ -1,0 +1,78 @@
+"""Where a seed's partners rank among all warm tracks (equation 5), with ties counting half."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.similarity import Similarity, Tracks, blocks
+
+TOP = 20
+
+
+class WarmFigures(NamedTuple):
+    """One value a seed: the mean over its warm partners."""
+
+    mpr: NDArray[np.float64]
+    mpr_weighted: NDArray[np.float64]
+    recall_warm: NDArray[np.float64]
+
+
+def warm_figures(similarity: Similarity, split: Split, seeds: Tracks) -> WarmFigures:
+    warm = np.flatnonzero(split.training.warm)
+    counts = split.training.counts[warm].astype(np.int32)
+    pairs = split.warm_pairs[:, warm]
+    score = similarity.scorer(warm)
+    parts = [np.empty((0, 3))]
+    for some in blocks(seeds, len(warm)):
+        scores = np.ascontiguousarray(score(some), np.float32)
+        partners = pairs[some]
+        places = np.searchsorted(warm, some)
+        offsets, columns = partners.indptr.astype(np.int64), partners.indices.astype(np.int64)
+        parts.append(_rank_partners(scores, places, offsets, columns, counts))
+    return WarmFigures(*np.concatenate(parts).T)
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_rivals(
+    scores: NDArray[np.float32], bar: float, counts: NDArray[np.int32]
+) -> tuple[np.int64, np.int64, np.int64]:
+    """Tracks above the bar, tracks at or above it, and the sum of both sets' counts.
+
+    The sums stay in 32 bits, which doubles the speed of the loop: counts add up to the number of
+    positives, which the caller holds in memory.
+    """
+    above = through = mass_above = mass_through = np.uint32(0)
+    for rival in range(len(scores)):
+        beats, reaches = scores[rival] > bar, scores[rival] >= bar
+        above = np.uint32(above + np.uint32(beats))
+        through = np.uint32(through + np.uint32(reaches))
+        mass_above = np.uint32(mass_above + np.uint32(beats) * np.uint32(counts[rival]))
+        mass_through = np.uint32(mass_through + np.uint32(reaches) * np.uint32(counts[rival]))
+    return np.int64(above), np.int64(through), np.int64(mass_above) + np.int64(mass_through)
+
+
+@numba.njit(cache=True, nogil=True)
+def _rank_partners(
+    scores: NDArray[np.float32],
+    seeds: NDArray[np.intp],
+    offsets: NDArray[np.int64],
+    partners: NDArray[np.int64],
+    counts: NDArray[np.int32],
+) -> NDArray[np.float64]:
+    figures = np.zeros((len(seeds), 3))
+    rivals, total = len(counts) - 2, counts.sum()
+    for row, seed in enumerate(seeds):
+        scores[row, seed] = np.nan  # neither above nor level with anything
+        for entry in range(offsets[row], offsets[row + 1]):
+            partner = partners[entry]
+            above, through, mass = _count_rivals(scores[row], scores[row, partner], counts)
+            share = 1 / (offsets[row + 1] - offsets[row])
+            figures[row, 0] += share * (above + through - 1) / 2 / rivals
+            rival_mass = total - counts[seed] - counts[partner]
+            figures[row, 1] += share * (mass - counts[partner]) / 2 / rival_mass
+            # A tie across the edge of the list gives each of the tied tracks an equal chance.
+            figures[row, 2] += share * min(1, max(0, (TOP - above) / max(1, through - above)))
+    return figures

@@ -1,0 +1,97 @@
+"""Time splits: a training set, and the pairs of tracks that were heard together after it."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from itemrec_assets.interactions.filters import Step, filter_positives
+from itemrec_assets.interactions.histories import Histories
+from itemrec_assets.interactions.positives import held_out_files, merge_positives
+from itemrec_assets.interactions.training import Mask, Training
+from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.settings import Settings
+
+PAIRS = "pairs.parquet"
+ENOUGH_PAIRS = 1000  # warm ones; figures from fewer are not to be trusted
+
+# A split with no period before its cutoff to validate on gives up one test user in four for that.
+Users = Literal["all", "validation", "rest"]
+VALIDATION_ONE_IN = 4
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Training
+    pairs_file: Path
+
+    @cached_property
+    def all_pairs(self) -> sparse.csr_array:
+        """Seeds x partners, with a 1 for each distinct test pair, in both directions."""
+        pairs = pl.read_parquet(self.pairs_file, glob=False)
+        return symmetric_matrix(pairs, len(self.training)).sign()
+
+    @cached_property
+    def pairs(self) -> sparse.csr_array:
+        """Those whose partner was played before the cutoff. Any other would be a leak."""
+        return keep(self.all_pairs, np.ones(len(self.training), bool), self.training.played)
+
+    @cached_property
+    def warm_pairs(self) -> sparse.csr_array:
+        return keep(self.all_pairs, self.training.warm, self.training.warm)
+
+    @classmethod
+    def open(cls, folder: Path, settings: Settings, compute: Compute) -> "Split":
+        """One that `write_split` wrote."""
+        return cls(Training(folder, settings.window, compute), folder / PAIRS)
+
+
+def keep(matrix: sparse.csr_array, rows: Mask, columns: Mask) -> sparse.csr_array:
+    """The same shape, with only the entries in the given rows and columns."""
+    kept = matrix.copy()
+    kept.data *= np.repeat(rows, np.diff(matrix.indptr)) & columns[matrix.indices]
+    kept.eliminate_zeros()
+    return kept
+
+
+def held_out_pairs(merged: Path, training: Training, users: Users = "all") -> pl.DataFrame:
+    """Slides the window over all of the test positives, warm or not."""
+    rows = pl.read_parquet(held_out_files(merged), glob=False)
+    if users != "all":
+        ids = rows["user_id"].unique().to_list()
+        validation = [id_ for id_ in ids if zlib.crc32(id_.encode()) % VALIDATION_ONE_IN == 0]
+        chosen = pl.col("user_id").is_in(pl.Series(validation, dtype=pl.String).implode())
+        rows = rows.filter(chosen if users == "validation" else ~chosen)
+    rows = (
+        rows.join(training.tracks.select("track_id").with_row_index("track"), on="track_id")
+        .sort("user_id", "session", "timestamp", "track")
+        .with_columns(
+            listener=pl.struct("user_id", "session").rle_id(), user=pl.col("user_id").rle_id()
+        )
+    )
+    return cooccurrences(Histories.of(rows, len(training)), training.window, training.compute)
+
+
+def write_split(
+    train_events: Sequence[Path],
+    test_events: Sequence[Path],
+    catalogue: Path,
+    settings: Settings,
+    out: Path,
+    compute: Compute,
+    users: Users = "all",
+) -> list[Step]:
+    """Every step from events to a `Split` at once. With no test events, only its `Training`."""
+    merge_positives(train_events, test_events, catalogue, settings.positives, out, compute)
+    funnel = filter_positives(out, catalogue, settings.positives, settings.model.seed, out, compute)
+    if test_events:
+        training = Training(out, settings.window, compute)
+        held_out_pairs(out, training, users).write_parquet(out / PAIRS)
+    return funnel

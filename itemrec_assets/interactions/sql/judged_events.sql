@@ -1,0 +1,15 @@
+-- One row per event of one shard's users, marked as a full listen or not (section 2.1).
+SELECT
+    user_id, track_id, timestamp, event, ms_played, rating,
+    CASE
+        WHEN event = 'complete' THEN true
+        WHEN event NOT IN ('play', 'skip') THEN false
+        WHEN ms_played IS NULL THEN event = 'play'
+        WHEN ms_played >= 20 * 60 * 1000 THEN true
+        WHEN duration_ms > 0 THEN 2 * ms_played > duration_ms
+        ELSE ms_played > $full_listen_ms
+    END AS full_listen,
+    full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove') AS heard
+FROM read_parquet($events)
+LEFT JOIN (SELECT track_id, duration_ms FROM read_parquet($catalogue)) USING (track_id)
+WHERE $shards = 1 OR hash(user_id) % $shards = $shard

@@ -1,0 +1,24 @@
+-- One row per listening session and track. Whether it is a positive still goes by the person.
+WITH openings AS (
+    SELECT *, coalesce(timestamp - max(ended) OVER earlier > to_seconds($gap_seconds), true) AS opens
+    FROM (SELECT *, timestamp + to_milliseconds(coalesce(ms_played, 0)) AS ended FROM judged_events)
+    WINDOW earlier AS (
+        PARTITION BY user_id ORDER BY timestamp, ended
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+),
+in_sessions AS (
+    SELECT *, (count(*) FILTER (opens) OVER (PARTITION BY user_id ORDER BY timestamp))::INTEGER AS session
+    FROM openings
+)
+SELECT
+    user_id,
+    session,
+    track_id,
+    min(e.timestamp) AS timestamp,
+    max(e.timestamp) AS last_played,
+    count(*) FILTER (event IN ('play', 'complete'))::INTEGER AS plays,
+    bool_and(NOT heard) AS skipped,
+    bool_or(heard AND positive) AS positive
+FROM in_sessions AS e
+JOIN listens_by_user USING (user_id, track_id)
+GROUP BY user_id, session, track_id

@@ -1,0 +1,91 @@
+"""What every model gives: a score for any two tracks, and each track's nearest neighbours."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.lists import Lists, top_of_rows
+from itemrec_assets.models.nearest import nearest
+
+Tracks = NDArray[np.integer]
+Scorer = Callable[[Tracks], NDArray[np.float32]]
+
+BLOCK_CELLS = 1 << 22
+
+
+class Similarity(ABC):
+    known: Mask
+    """The tracks that it has learned about. No other has a list or appears in one."""
+
+    @abstractmethod
+    def scorer(self, candidates: Tracks) -> Scorer:
+        """A function from seeds to their scores, as a dense block of seeds x candidates."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self: ...
+
+    def neighbours(self, seeds: Tracks, among: Mask, n: int, threads: int = 1) -> Lists:
+        """Each seed's n best tracks of those that `among` allows, never the seed itself."""
+        lists = Lists.empty(len(seeds), n)
+        listed, candidates = self.known[seeds], np.flatnonzero(among & self.known)
+        if listed.any() and len(candidates):
+            top = self._top(seeds[listed], candidates, n + 1, threads).renumbered(candidates)
+            lists.tracks[listed], lists.scores[listed] = top.without(seeds[listed])
+        return lists
+
+    def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
+        """Places in `candidates`. A kind of model that can avoid dense blocks overrides this."""
+        score = self.scorer(candidates)
+        return Lists.stack([top_of_rows(score(some), n) for some in blocks(seeds, len(candidates))])
+
+
+def blocks(seeds: Tracks, width: int) -> Iterator[Tracks]:
+    """Runs of seeds whose scores against `width` candidates take little memory."""
+    step = max(16, BLOCK_CELLS // width)
+    return (seeds[start : start + step] for start in range(0, len(seeds), step))
+
+
+@dataclass(frozen=True)
+class Embedding(Similarity):
+    """One vector a track, scored by cosine."""
+
+    vectors: NDArray[np.float32]
+    known: Mask
+
+    @classmethod
+    def of_some(cls, vectors: NDArray[np.floating], known: Mask) -> "Embedding":
+        """From vectors for the known tracks alone."""
+        whole = np.zeros((len(known), vectors.shape[1]), np.float32)
+        whole[known] = vectors
+        return cls(whole, known)
+
+    @cached_property
+    def unit(self) -> NDArray[np.float32]:
+        lengths = np.linalg.norm(self.vectors, axis=1, keepdims=True)
+        return self.vectors / np.where(lengths > 0, lengths, 1)
+
+    def scorer(self, candidates: Tracks) -> Scorer:
+        columns = self.unit[candidates].T
+        return lambda seeds: self.unit[seeds] @ columns
+
+    def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
+        return nearest(self.unit[seeds], self.unit[candidates], n, threads)
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "embedding.npz", vectors=self.vectors[self.known], known=self.known)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Embedding":
+        with np.load(folder / "embedding.npz") as stored:
+            return cls.of_some(stored["vectors"], stored["known"])
