@@ -1,0 +1,1 @@
+"""Compiled inner loops, and the small parts that they are built from."""

@@ -1,0 +1,47 @@
+"""How kernels are compiled: without the GIL, without allocation, and once for each machine.
+
+A kernel allocates nothing and returns no array; its caller passes scratch space in. That spares
+every array argument its atomic reference count.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+PACKAGE = __name__.partition(".")[0]
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    # Numba's cache watches only the function's own file, so the others go into its name.
+    sources = sorted(imported_sources(function.__module__, set()))
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
+    function.__qualname__ += f"_{digest.hexdigest()[:8]}"
+    return numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that only kernels call, into its callers."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+
+
+def imported_sources(module: str, found: set[Path]) -> set[Path]:
+    """The module's file, and those of this package's functions and classes that it imports."""
+    names = vars(sys.modules[module])
+    source = Path(names.get("__file__", ""))
+    if source.is_file() and source not in found:
+        found.add(source)
+        for value in list(names.values()):
+            if callable(value) and (home := getattr(value, "__module__", "")).startswith(PACKAGE):
+                imported_sources(home, found)
+    return found
