@@ -53,7 +53,8 @@ def numbered(prefix: str, numbers: np.ndarray, count: int) -> pl.Series:
 
 def _music(rng: np.random.Generator, tracks: int, days: int) -> pl.DataFrame:
     single = rng.random(tracks) < 0.4
-    albums = Runs.covering(tracks, np.where(single, *rng.integers([1, 6], [4, 13], (tracks, 2)).T))
+    sizes = rng.integers(np.where(single, 1, 6), np.where(single, 4, 13))
+    albums = Runs.covering(tracks, sizes)
     artists = Runs.covering(len(albums.sizes), rng.geometric(0.5, len(albums.sizes)))
     circles = Runs.covering(len(artists.sizes), rng.integers(3, 9, len(artists.sizes)))
     artist = artists.owner[albums.owner]
@@ -139,10 +140,10 @@ def _appeal(
     rng: np.random.Generator, artists: Runs, albums: Runs, released: np.ndarray
 ) -> np.ndarray:
     """Long-tailed three times over: stars, their best albums, and those albums' hits."""
-    fame = rng.lognormal(0, 1.0, len(artists.sizes)) * artists.sizes**0.3
-    album = fame[artists.owner] * rng.lognormal(0, 0.5, len(albums.sizes))
+    fame = rng.lognormal(0, 0.85, len(artists.sizes)) * artists.sizes**0.3
+    album = fame[artists.owner] * rng.lognormal(0, 0.4, len(albums.sizes))
     album[1:] *= rng.random(len(album) - 1) > UNHEARD_SHARE
-    track = album[albums.owner] * rng.lognormal(0, 0.9, len(released))
+    track = album[albums.owner] * rng.lognormal(0, 0.8, len(released))
     return np.ceil(100 * track * np.where(released >= 0, 2, 1)).astype(np.int64)
 
 

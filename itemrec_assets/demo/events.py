@@ -1,4 +1,4 @@
-"""The synthetic log, a shard of users at a time: how each play goes, and what the user does then."""
+"""The synthetic log, a shard of users at a time: how each play goes, and what follows it."""
 
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ MAX_EVENTS_A_DAY = 100
 """For one user. Many more would not fit in the day."""
 SESSION_BREAK = 35 * MINUTE
 
-REACTIONS = {"like": 0.14, "playlist_add": 0.06, "share": 0.02}
+REACTIONS = {"like": 0.2, "playlist_add": 0.09, "share": 0.02}
 """The chance of each after a whole play of a track that the user could not be fonder of."""
 UNDOINGS = {"like": ("unlike", 0.05), "playlist_add": ("playlist_remove", 0.12)}
 
@@ -75,7 +75,7 @@ def _quotas(rng: np.random.Generator, events: int, users: int, days: int) -> np.
             f"The demo cannot share {events:,} events among {users:,} users: each has from 1 to "
             f"{most:,} in {days} days. Ask for {-(-events // most):,} to {events:,} users."
         )
-    activity = rng.lognormal(0, 1.0, users)
+    activity = rng.lognormal(0, 0.9, users)
     quotas = np.ones(users, np.int64)
     while left := events - quotas.sum():
         room = activity * (quotas < most)
@@ -90,9 +90,8 @@ def _events(
     skipped, heard = _outcomes(rng, plays, shelves.duration[plays.track])
     reactions = _reactions(rng, plays, heard == shelves.duration[plays.track])
 
-    kept = _make_room(rng, len(heard), reactions)
+    kept, reactions = _make_room(rng, plays, reactions)
     plays, skipped, heard = plays.take(kept), skipped[kept], heard[kept]
-    reactions = {kind: np.searchsorted(kept, rows) for kind, rows in reactions.items()}
 
     time = _play_times(rng, plays, heard, days * DAY)
     # Fitting the sessions in can move one to before a release.
@@ -110,7 +109,7 @@ def _outcomes(
     rng: np.random.Generator, plays: Plays, duration: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each play is skipped, and the milliseconds heard."""
-    impatience = rng.uniform(0.2, 1.0, plays.user[-1] + 1)[plays.user]
+    impatience = rng.uniform(0.1, 0.9, plays.user[-1] + 1)[plays.user]
     luck, part = rng.random((2, len(duration)))
     skipped = luck < impatience * (1 - plays.fondness) ** 2
     cut_short = luck > np.where(duration > 20 * MINUTE, 0.55, 0.92)
@@ -132,16 +131,21 @@ def _reactions(rng: np.random.Generator, plays: Plays, whole: np.ndarray) -> dic
 
 
 def _make_room(
-    rng: np.random.Generator, plays: int, reactions: dict[str, np.ndarray]
-) -> np.ndarray:
-    """The plays to keep, so that with the reactions they come to the number of events asked for."""
-    kept = np.zeros(plays, bool)
-    for rows in reactions.values():
-        kept[rows] = True
-    spare = np.flatnonzero(~kept)
-    kept[:] = True
-    kept[rng.choice(spare, sum(map(len, reactions.values())), replace=False)] = False
-    return np.flatnonzero(kept)
+    rng: np.random.Generator, plays: Plays, reactions: dict[str, np.ndarray]
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each reaction takes the place of some other play, so that the number of events stays exact.
+
+    Returns the plays to keep, and the reactions that fit, as rows among the kept plays.
+    """
+    spare = np.ones(len(plays.user), bool)
+    spare[np.concatenate([Runs.of(plays.user).first, *reactions.values()])] = False
+    fitting, taken, room = {}, 0, int(spare.sum())
+    for kind, rows in reactions.items():
+        fitting[kind] = rows[: room - taken]
+        taken += len(fitting[kind])
+    dropped = rng.choice(np.flatnonzero(spare), taken, replace=False)
+    kept = np.delete(np.arange(len(spare)), dropped)
+    return kept, {kind: np.searchsorted(kept, rows) for kind, rows in fitting.items()}
 
 
 def _play_times(rng: np.random.Generator, plays: Plays, heard: np.ndarray, end: int) -> np.ndarray:

@@ -69,12 +69,13 @@ def write_demo(
 
 
 def tracks_for(events: int) -> int:
-    """4,000 for the default log and a million for 100M events. Small logs get more than their share."""
-    return max(MIN_TRACKS, round(4000 * (events / DEFAULT_EVENTS) ** 0.75), events // 100)
+    """4,000 for the default log, and a million for 100M events."""
+    return max(MIN_TRACKS, round(4000 * (events / DEFAULT_EVENTS) ** 0.85), events // 100)
 
 
 def users_for(events: int) -> int:
-    return max(min(events, 30), events // EVENTS_A_USER)
+    """A small log has lighter users, so that its tracks still reach enough listeners."""
+    return max(min(-(-events // 100), 250), events // EVENTS_A_USER)
 
 
 def _require(name: str, value: int, least: int) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 
 def _words(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",")]
+    return [" ".join(word.split()) for word in text.split(",")]
 
 
 def _coined(*parts: str) -> list[str]:
@@ -52,7 +52,9 @@ WORDS = {
         Waking, Watching"""),
     "plea": _words("""Call Me, Carry Me, Dance, Don't Wait, Find Me, Hold On, I'll Be There,
         Let's Hide, Meet Me, Sing, Sleep, Stay, Wait for Me, Wake Up, Walk with Me, We Met"""),
-    "near": _words("After, Before, Behind, Below, Beyond, by, in, Near, Past, Under"),
+    "where": _words("""After Dark, After the Rain, at Dawn, at the Station, Before the Thaw, by the
+        Water, in April, in October, in Slow Motion, in the Garden, in the Half-Light, on a Sunday,
+        on the Ferry, on the Roof, Past Midnight, Till Morning, Under the Bridge, by Moonlight"""),
     "band": _words("Assembly, Choir, Club, Collective, Ensemble, Quartet, Society, Trio, Union"),
 }
 
@@ -63,14 +65,14 @@ ARTISTS = (
 )  # fmt: skip
 ALBUMS = (
     "{adjective} {noun}", "{adjective} {things}", "The {adjective} {noun}", "{noun} Songs",
-    "{things} {near} the {noun}", "{place} {noun}", "{doing} {things}", "Letters from {place}",
+    "{things} {where}", "{place} {noun}", "{doing} {things}", "Letters from {place}",
     "{adjective} {things} of {place}",
 )  # fmt: skip
 TITLES = (
     "{adjective} {noun}", "{adjective} {noun}", "{adjective} {things}", "{noun}", "{things}",
-    "{doing} the {noun}", "{doing} {adjective} {things}", "{plea} {near} the {noun}", "{word}",
-    "{noun} of {things}", "{near} the {adjective} {noun}", "{place} {noun}", "Goodnight, {given}",
-    "{given}'s {noun}", "{things} & {things}", "Where Are the {things}?", "Café {word}",
+    "{doing} the {noun}", "{doing} {adjective} {things}", "{plea} {where}", "{word}",
+    "{noun} of {things}", "The {adjective} {noun}", "{place} {noun}", "Goodnight, {given}",
+    "{given}'s {noun}", "{things} & {things}", "Who Is {doing} the {things}?", "{word} {noun}",
 )  # fmt: skip
 COMPILATIONS = ("Sounds of {place}", "{word} Selects: {adjective} {things}", "A Night in {place}")
 SHOWS = ("The {place} Hour", "{things} with {given} {surname}", "Notes from {place}")
@@ -81,7 +83,6 @@ def invent(rng: np.random.Generator, patterns: tuple[str, ...], count: int) -> p
     """Names after the patterns, whose fields are keys of WORDS. Two may be the same."""
     shares = rng.multinomial(count, np.full(len(patterns), 1 / len(patterns)))
     names = pl.concat([_fill(rng, *job) for job in zip(patterns, shares.tolist(), strict=True)])
-    names = names.str.head(1).str.to_uppercase() + names.str.slice(1)
     return names.gather(rng.permutation(count))
 
 

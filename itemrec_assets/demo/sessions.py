@@ -14,9 +14,9 @@ from itemrec_assets.demo.shelves import Reach, Shelves
 
 PLAYS_A_SESSION = 10
 ROTATION = 12
-NEW_ROTATION_SHARE = 0.3
+SESSIONS_A_ROTATION = (1, 2, 2, 3, 3, 3, 3, 4, 4, 5)
 ALBUM_SHARE = 0.15
-STRAY_SHARE = 0.15
+STRAY_SHARE = 0.1
 TASTE_SHARES = (0.55, 0.3, 0.15)
 MONTHLY_DRIFT = 0.35
 BUSY_HOURS = np.array([3, 2, 1, 1, 1, 1, 3, 6, 9, 7, 6, 6, 7, 7, 6, 7, 8, 10, 10, 9, 9, 8, 7, 5])
@@ -64,7 +64,8 @@ def choose_plays(
     length = np.where(podcast, 0, 1 + rng.gamma(2.5, 100, len(start)).astype(np.int64))
     sessions = Runs.sized(1 + users.share_out(quotas - users.sizes, length))
 
-    new = first | (rng.random(len(start)) < NEW_ROTATION_SHARE)
+    spells = Runs.covering(len(start), rng.choice(SESSIONS_A_ROTATION, len(start)))
+    new = first | (spells.position() == 0)
     taste = _tastes(rng, shelves, users.owner[new], start[new])
     rotations = _rotations(rng, shelves, taste, start[new])
     track, fondness = _play(rng, shelves, sessions, start, rotations, _returns(rng, users, new))
@@ -123,7 +124,7 @@ def _returns(rng: np.random.Generator, users: Runs, new: np.ndarray) -> np.ndarr
     latest = np.cumsum(new) - 1
     known = latest - latest[users.first][users.owner] + 1
     back = np.where(
-        rng.random(len(new)) < 0.15, rng.integers(known), rng.geometric(0.65, len(new)) - 1
+        rng.random(len(new)) < 0.1, rng.integers(known), rng.geometric(0.85, len(new)) - 1
     )
     return latest - np.where(new, 0, back % known)
 
