@@ -1,0 +1,61 @@
+"""The approximate index: k-means cells over the tracks' directions, with each track in two."""
+
+from pathlib import Path
+
+import numpy as np
+
+from itemrec_assets.serving.arrays import Floats, Groups, Numbers, mapped, save, unit
+
+CELLS_A_TRACK = 2
+SAMPLE_A_CELL = 40
+ROUNDS = 6
+BLOCK = 4096
+
+
+class Cells:
+    def __init__(self, folder: Path) -> None:
+        self.centres: Floats = mapped(folder, "cell_centres")
+        self.of_tracks: Numbers = mapped(folder, "track_cells")
+        """Tracks x CELLS_A_TRACK."""
+        self._tracks = Groups(folder, "cell_tracks")
+
+    def best(self, query: Floats, tracks: int) -> Numbers:
+        """The cells nearest to a vector, nearest first: enough to hold so many entries."""
+        order = np.argsort(-(self.centres @ query))
+        held = np.diff(self._tracks.offsets)[order].cumsum()
+        return order[: held.searchsorted(tracks) + 1]
+
+    def near(self, query: Floats, tracks: int) -> Numbers:
+        """The tracks in the best cells, each once, in order of number."""
+        found = np.sort(np.concatenate([self._tracks[cell] for cell in self.best(query, tracks)]))
+        return found[np.append(True, found[1:] != found[:-1])]
+
+
+def write_cells(folder: Path, vectors: Floats) -> None:
+    centres = _learn_centres(vectors, max(1, min(len(vectors), round(2 * len(vectors) ** 0.5))))
+    blocks = (unit(vectors[start : start + BLOCK]) for start in range(0, len(vectors), BLOCK))
+    cells = np.concatenate([_two_cells(block, centres) for block in blocks]).astype(np.int32)
+    tracks = np.arange(len(vectors)).repeat(CELLS_A_TRACK)
+    save(folder, "cell_centres", centres)
+    save(folder, "track_cells", cells)
+    Groups.write(folder, "cell_tracks", cells.ravel(), tracks, len(centres))
+
+
+def _learn_centres(vectors: Floats, count: int) -> Floats:
+    """Spherical k-means on a sample."""
+    chosen = np.random.default_rng(0).permutation(len(vectors))[: count * SAMPLE_A_CELL]
+    sample = unit(vectors[chosen])
+    centres = sample[:count]
+    for _ in range(ROUNDS):
+        blocks = (sample[start : start + BLOCK] for start in range(0, len(sample), BLOCK))
+        nearest = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
+        sums = np.stack([np.bincount(nearest, column, count) for column in sample.T], axis=1)
+        centres = unit(sums + 1e-3 * centres).astype(np.float32)  # an empty cell stays put
+    return centres
+
+
+def _two_cells(directions: Floats, centres: Floats) -> Numbers:
+    closeness = directions @ centres.T
+    first = closeness.argmax(axis=1)
+    closeness[np.arange(len(first)), first] = -np.inf
+    return np.stack([first, closeness.argmax(axis=1)], axis=1)

@@ -1,0 +1,111 @@
+"""What each user has heard: a SQLite row a user, outside the versions so that it can be erased."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemrec_assets.project.files import replacing_file, sweep
+from itemrec_assets.serving.arrays import keys_of
+from itemrec_assets.serving.versions import Published
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# A track is held as the key of its id, which means the same in every version.
+LISTEN = np.dtype(
+    [("key", "<u8"), ("last_played", "<i8"), ("plays", "<i4"), ("skipped", "?"), ("positive", "?")]
+)
+Listens = NDArray[np.void]
+ROWS_A_SHARD = 10_000_000
+
+
+def write_histories(published: Published, rows: "pl.LazyFrame") -> None:
+    """Replaces every history, from rows of user_id, track_id and the other fields of LISTEN."""
+    path = _database(published)
+    with (
+        published.lock("histories"),
+        replacing_file(path) as draft,
+        closing(sqlite3.connect(draft)) as db,
+    ):
+        db.executescript(
+            """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;
+            CREATE TABLE histories (user BLOB PRIMARY KEY, listens BLOB NOT NULL)"""
+        )
+        db.executemany("INSERT INTO histories VALUES (?, ?)", _packed(rows))
+        db.commit()
+        # A killed `forget_history` leaves a journal, which must not be played into the new file.
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+
+
+def read_history(published: Published, user_id: str) -> Listens | None:
+    """In the order last played."""
+    if not _database(published).exists():
+        return None
+    with closing(_connect(published)) as db:
+        found = db.execute("SELECT listens FROM histories WHERE user = ?", [_user_key(user_id)])
+        row = found.fetchone()
+    return np.frombuffer(row[0], LISTEN) if row else None
+
+
+def forget_history(published: Published, user_id: str) -> bool:
+    """Overwrites a user's history on disk. Returns whether there was one."""
+    path = _database(published)
+    if not path.parent.exists():
+        return False
+    with published.lock("histories"):
+        sweep(path.parent)  # a killed run's draft holds the history too
+        if not path.exists():
+            return False
+        with closing(_connect(published)) as db, db:
+            db.execute("PRAGMA secure_delete = ON")
+            deleted = db.execute("DELETE FROM histories WHERE user = ?", [_user_key(user_id)])
+            return deleted.rowcount > 0
+
+
+def _database(published: Published) -> Path:
+    return published.folder / "histories" / "histories.sqlite"
+
+
+def _connect(published: Published) -> sqlite3.Connection:
+    """Never creates the file, and opens it read-only where it is write-protected."""
+    return sqlite3.connect(f"{_database(published).absolute().as_uri()}?mode=rw", uri=True)
+
+
+def _user_key(user_id: str) -> bytes:
+    """A digest, so that the file names nobody."""
+    return sha256(user_id.encode(errors="surrogatepass")).digest()[:16]
+
+
+def _packed(rows: "pl.LazyFrame") -> Iterator[tuple[bytes, bytes]]:
+    import polars as pl  # queries read this module, and cannot afford the import
+
+    shards = rows.select(pl.len()).collect().item() // ROWS_A_SHARD + 1
+    for shard in range(shards):
+        merged = (
+            rows.filter(pl.col("user_id").hash() % shards == shard)
+            .group_by("user_id", "track_id")
+            .agg(
+                pl.col("last_played").max().dt.epoch("s"),
+                pl.col("plays").sum(),
+                pl.col("skipped").all(),
+                pl.col("positive").any(),
+            )
+            .sort("user_id", "last_played", "track_id")
+            .collect()
+        )
+        ids = merged["track_id"].unique()
+        keys = merged["track_id"].replace_strict(ids, pl.Series(keys_of(ids)))
+        merged = merged.with_columns(key=keys)
+        listens = np.empty(len(merged), LISTEN)
+        for field in LISTEN.names or ():
+            listens[field] = merged[field].to_numpy()
+        start = 0
+        for count, user_id in merged["user_id"].rle().struct.unnest().iter_rows():
+            yield _user_key(user_id), listens[start : start + count].tobytes()
+            start += count

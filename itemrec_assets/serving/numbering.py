@@ -1,0 +1,77 @@
+"""Writes a version's catalogue: gives numbers to its artists, albums, songs and tags."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from itemrec_assets.serving.arrays import NONE, Floats, Groups, Lookup, Texts, save, unit
+from itemrec_assets.serving.spelling import normalise, song_name
+
+
+def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None:
+    """The files that `Catalogue` maps."""
+    tracks = tracks.with_row_index("track").with_columns(year=pl.col("release_date").dt.year())
+    shown = pl.struct("track_id", "title", "artist", "album", "year", "duration_ms")
+    Texts.write(folder, "records", tracks.select(shown.struct.json_encode()).to_series())
+    Lookup.write(folder, "track_ids", tracks["track_id"])
+    save(folder, "listeners", tracks["listeners"].to_numpy().astype(np.int32))
+    save(folder, "years", tracks["year"].fill_null(NONE).to_numpy().astype(np.int16))
+    save(folder, "podcasts", tracks["podcast"].fill_null(False).to_numpy())
+
+    _write_named(folder, "tag", tracks, "tags")
+    credits = _write_named(folder, "artist", tracks, "creators")
+    save(folder, "artist_vectors", _artist_vectors(credits, vectors))
+    main = credits.unique("track", keep="first").select("track", main="number")
+    tracks = tracks.join(main, on="track", how="left", maintain_order="left")
+    save(folder, "artists", tracks["main"].fill_null(NONE).to_numpy().astype(np.int32))
+    # By name alone, so that a compilation is one album however many artists are on it.
+    albums = _numbers(_spelt(tracks["album"], normalise))
+    save(folder, "albums", albums.fill_null(NONE).to_numpy())
+    save(folder, "songs", _songs(tracks).to_numpy().astype(np.int32))
+
+
+def _write_named(folder: Path, kind: str, tracks: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The files of one `Named`. Returns a row for each of its tracks, in catalogue order."""
+    rows = tracks.select("track", "listeners", name=column).explode("name").drop_nulls()
+    rows = rows.with_columns(key=_spelt(rows["name"], normalise))
+    rows = rows.with_columns(number=_numbers(rows["key"]))
+    rows = rows.unique(["track", "number"], keep="first", maintain_order=True)
+    ranked = rows.sort("listeners", descending=True, maintain_order=True)
+    names = ranked.unique("number", keep="first").sort("number")
+    Texts.write(folder, f"{kind}_names", names["name"])
+    Lookup.write(folder, f"{kind}_names", names["key"])
+    pairs = ranked["number"].to_numpy(), ranked["track"].to_numpy()
+    Groups.write(folder, f"{kind}_tracks", *pairs, len(names))
+    return rows
+
+
+def _artist_vectors(credits: pl.DataFrame, vectors: Floats) -> Floats:
+    """The direction of an artist's tracks, weighted by listeners, at the length of the longest."""
+    artists, tracks = credits["number"].to_numpy(), credits["track"].to_numpy()
+    weights = np.sqrt(credits["listeners"].to_numpy() + 1, dtype=np.float32)
+    shape = credits["number"].n_unique(), len(vectors)
+    lengths = np.zeros(shape[0], np.float32)
+    np.maximum.at(lengths, artists, np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[tracks])
+    return unit(sparse.csr_array((weights, (artists, tracks)), shape) @ vectors) * lengths[:, None]
+
+
+def _songs(tracks: pl.DataFrame) -> pl.Series:
+    """Each track's song, numbered as the most played of its versions."""
+    known = pl.col("song").is_not_null() & pl.col("main").is_not_null()
+    song = pl.when(known).then(pl.col("track").first().over("main", "song")).otherwise("track")
+    rows = tracks.select("track", "main", "listeners", song=_spelt(tracks["title"], song_name))
+    rows = rows.sort("listeners", descending=True, maintain_order=True)
+    return rows.with_columns(song=song).sort("track")["song"]
+
+
+def _spelt(names: pl.Series, spell: Callable[[str], str]) -> pl.Series:
+    distinct = names.cast(pl.String).drop_nulls().unique()
+    spelt = pl.Series([spell(name) for name in distinct], dtype=pl.String)
+    return names.cast(pl.String).replace_strict(distinct, spelt, default=None)
+
+
+def _numbers(keys: pl.Series) -> pl.Series:
+    return keys.rank("dense").cast(pl.Int32) - 1

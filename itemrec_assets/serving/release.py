@@ -1,0 +1,88 @@
+"""Writing a new version, and reading one back whole."""
+
+import json
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.files import replacing_folder
+from itemrec_assets.serving.arrays import mapped, save
+from itemrec_assets.serving.cells import write_cells
+from itemrec_assets.serving.numbering import write_catalogue
+from itemrec_assets.serving.versions import FORMAT, MANIFEST, Published
+
+TRACKS = "tracks.parquet"
+log = logging.getLogger(__name__)
+
+ListArrays = tuple[NDArray[np.int32], NDArray[np.float32]]
+
+
+class Release(NamedTuple):
+    """What `write_version` was given. The arrays are mapped, and withdrawn tracks are in them."""
+
+    tracks: pl.DataFrame
+    vectors: NDArray[np.float32]
+    lists: ListArrays
+
+
+def write_version(
+    published: Published,
+    tracks: pl.DataFrame,
+    vectors: NDArray[np.float32],
+    lists: ListArrays,
+    manifest: dict[str, Any],
+    extras: Callable[[Path], None] | None = None,
+) -> str:
+    """Returns the name of a new version, which appears whole or not at all. It is not switched to.
+
+    A track is its row in `tracks`, `vectors` and `lists`. `extras` may add files to the folder it
+    is given, which by then holds everything else but the manifest.
+    """
+    vectors = np.asarray(vectors, np.float32)
+    if not 0 < len(tracks) == len(vectors) == len(lists[0]) == len(lists[1]):
+        raise ValueError("Tracks, vectors and lists must have the same rows, and at least one")
+    if not np.isfinite(vectors).all():
+        raise ItemrecError("The model has vectors that are not finite, so it was not published.")
+    with published.lock("release"):
+        target = published.next_path()
+        log.info("Writing version %s, of %d tracks", target.name, len(tracks))
+        with replacing_folder(target) as folder:
+            tracks.write_parquet(folder / TRACKS)
+            _write_model(folder, vectors, lists)
+            write_catalogue(folder, tracks, vectors)
+            if extras:
+                extras(folder)
+            facts = {
+                "format": FORMAT,
+                "version": target.name,
+                "created": datetime.now(UTC).isoformat(timespec="seconds"),
+                "tracks": len(tracks),
+                "factors": vectors.shape[1],
+            }
+            (folder / MANIFEST).write_text(json.dumps(manifest | facts, indent=2, default=str))
+    return target.name
+
+
+def read_version(published: Published, version: str) -> Release:
+    published.manifest(version)  # refuses a newer format
+    folder = published.path(version)
+    return Release(
+        pl.read_parquet(folder / TRACKS, glob=False),
+        mapped(folder, "vectors"),
+        (mapped(folder, "list_tracks"), mapped(folder, "list_scores")),
+    )
+
+
+def _write_model(folder: Path, vectors: NDArray[np.float32], lists: ListArrays) -> None:
+    save(folder, "vectors", vectors)
+    save(folder, "lengths", np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+    save(folder, "list_tracks", np.asarray(lists[0], np.int32))
+    save(folder, "list_scores", np.asarray(lists[1], np.float32))
+    write_cells(folder, vectors)
