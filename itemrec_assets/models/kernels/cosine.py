@@ -1,0 +1,197 @@
+"""The cosine FM's step: a softmax over cosines, in which a batch's pairs are each other's negatives.
+
+A track's vector is u = x / |x|, where x is the origin plus its features' rows times their values.
+For a batch of pairs (a_i, b_i), with e_ij = exp(sharpness * u(a_i).u(b_j)) and w a track's weight
+as a negative, the loss is
+
+    sum over i of  -log(w(b_i) e_ii / sum_j w(b_j) e_ij) - log(w(a_i) e_ii / sum_j w(a_j) e_ji)
+
+so one matrix of cosines serves both directions, and no track is fetched only to be a negative.
+The last lane of a feature's row holds its AdaGrad sum.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from itemrec_assets.models.kernels.jit import inlined, kernel
+from itemrec_assets.models.kernels.rows import (
+    Rows,
+    load,
+    prefetch,
+    store,
+    totals,
+    width_of,
+    zero_row,
+)
+from itemrec_assets.models.kernels.vector import LANES, dot, partial_dot, total, with_tail
+
+BATCH = 64
+SLOTS = 2 * BATCH
+"""The tracks of a batch: the first of each pair, then the second of each."""
+AHEAD = 3
+TINY = np.float32(1e-12)
+
+
+class Tracks(NamedTuple):
+    """Tracks x features, in compressed rows. Features below `shared` are updated once a batch."""
+
+    offsets: np.ndarray
+    features: np.ndarray
+    values: np.ndarray
+    negative_weights: np.ndarray
+    shared: int
+
+
+class Step(NamedTuple):
+    sharpness: np.float32
+    rate: np.float32
+    decay: np.float32
+
+
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    units: Any
+    gradients: Any
+    slopes: Any
+    """BATCH x BATCH: the cosines, then in their place the loss's derivatives by them."""
+    lanes: Any
+    notes: Any
+    pending: Any
+    """The gradients of the shared features, summed over the batch."""
+
+    @classmethod
+    def of(cls, width: int, shared: int) -> "Scratch":
+        shapes = [(SLOTS, width), (SLOTS, width), (BATCH, BATCH), (SLOTS, LANES), (4, SLOTS)]
+        return cls(*(Rows(*shape) for shape in shapes), Rows(shared, width))
+
+
+INVERSE_LENGTH, WEIGHT, ROW_SUM, MATCH = range(4)  # the rows of `notes`
+
+
+@kernel
+def train_batches(
+    rows: Any, origin: Any, tracks: Tracks, slots: np.ndarray, step: Step, scratch: Scratch
+) -> float:
+    """Takes a step for each run of SLOTS tracks in `slots`, and gives the sum of the losses."""
+    loss = 0.0
+    for first in range(0, len(slots), SLOTS):
+        for slot in range(SLOTS):
+            fetch_ahead(rows, tracks, slots, first + slot)
+            embed(rows, origin, tracks, slots[first + slot], scratch, slot)
+        cosines(scratch.units, scratch.lanes, scratch.slopes)
+        loss += softmax_slopes(scratch.slopes, scratch.notes, step.sharpness)
+        unit_gradients(scratch.slopes, scratch.units, scratch.gradients)
+        for slot in range(SLOTS):
+            descend(rows, tracks, slots[first + slot], step, scratch, slot)
+        for feature in range(tracks.shared):
+            gradient = scratch.pending[feature]
+            square = dot(gradient, gradient)
+            if square > 0:
+                adagrad(rows, feature, gradient, np.float32(1), square, step)
+                scratch.pending[feature] = zero_row(rows)
+    return loss
+
+
+@inlined
+def fetch_ahead(rows: Any, tracks: Tracks, slots: np.ndarray, place: int) -> None:
+    """Three reads depend on each other, so each is started some tracks before the next."""
+    if place + 3 * AHEAD < len(slots):
+        prefetch(tracks.offsets, slots[place + 3 * AHEAD])
+        prefetch(tracks.negative_weights, slots[place + 3 * AHEAD])
+        start = tracks.offsets[slots[place + 2 * AHEAD]]
+        prefetch(tracks.features, start)
+        prefetch(tracks.values, start)
+        track = slots[place + AHEAD]
+        for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+            if tracks.features[entry] >= tracks.shared:
+                prefetch(rows, tracks.features[entry])
+
+
+@inlined
+def embed(rows: Any, origin: Any, tracks: Tracks, track: int, scratch: Scratch, slot: int) -> None:
+    x = origin[0]
+    for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+        x = x + rows[tracks.features[entry]] * tracks.values[entry]
+    x = with_tail(x, (0,))
+    inverse_length = np.float32(1) / np.sqrt(dot(x, x) + TINY)
+    scratch.units[slot] = x * inverse_length
+    scratch.notes[INVERSE_LENGTH, slot] = inverse_length
+    scratch.notes[WEIGHT, slot] = tracks.negative_weights[track]
+
+
+@inlined
+def cosines(units: Any, lanes: Any, out: Any) -> None:
+    """Two first tracks stay in registers while the second ones stream past."""
+    for i in range(0, BATCH, 2):
+        upper, lower = units[i], units[i + 1]
+        for j in range(BATCH):
+            other = units[BATCH + j]
+            lanes[j] = partial_dot(upper, other)
+            lanes[BATCH + j] = partial_dot(lower, other)
+        for j in range(0, SLOTS, LANES):
+            store(out, i + j // BATCH, j % BATCH, totals(lanes, j))
+
+
+@inlined
+def softmax_slopes(matrix: Any, notes: Any, sharpness: np.float32) -> float:
+    """Turns cosines into the loss's derivatives by them, and gives the loss."""
+    first_weights, second_weights = load(notes, WEIGHT, 0, BATCH), load(notes, WEIGHT, BATCH, BATCH)
+    column_sums = zero_row(matrix)
+    for i in range(BATCH):
+        matrix[i] = powers = math.exp(matrix[i] * sharpness)
+        notes[ROW_SUM, i] = dot(powers, second_weights)
+        notes[MATCH, i] = matrix[i, i]
+        column_sums = column_sums + powers * notes[WEIGHT, i]
+    by_column = sharpness / column_sums
+    for i in range(BATCH):
+        by_row = sharpness / notes[ROW_SUM, i]
+        matrix[i] = matrix[i] * (second_weights * by_row + by_column * notes[WEIGHT, i])
+        matrix[i, i] -= sharpness + sharpness
+    matches, row_sums = load(notes, MATCH, 0, BATCH), load(notes, ROW_SUM, 0, BATCH)
+    forward = math.log(row_sums / (matches * second_weights))
+    return total(forward + math.log(column_sums / (matches * first_weights)))
+
+
+@inlined
+def unit_gradients(slopes: Any, units: Any, out: Any) -> None:
+    """slopes x second tracks, then slopes' x first tracks, two rows at a time in registers."""
+    for i in range(0, BATCH, 2):
+        upper = lower = zero_row(units)
+        for j in range(BATCH):
+            other = units[BATCH + j]
+            upper, lower = upper + other * slopes[i, j], lower + other * slopes[i + 1, j]
+        out[i], out[i + 1] = upper, lower
+    for j in range(0, BATCH, 2):
+        upper = lower = zero_row(units)
+        for i in range(BATCH):
+            other = units[i]
+            upper, lower = upper + other * slopes[i, j], lower + other * slopes[i, j + 1]
+        out[BATCH + j], out[BATCH + j + 1] = upper, lower
+
+
+@inlined
+def descend(rows: Any, tracks: Tracks, track: int, step: Step, scratch: Scratch, slot: int) -> None:
+    """Carries the gradient back through the normalisation, to each of the track's features."""
+    unit, gradient = scratch.units[slot], scratch.gradients[slot]
+    gradient = (gradient - unit * dot(gradient, unit)) * scratch.notes[INVERSE_LENGTH, slot]
+    square = dot(gradient, gradient)
+    for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+        feature, value = tracks.features[entry], tracks.values[entry]
+        if feature < tracks.shared:
+            scratch.pending[feature] = scratch.pending[feature] + gradient * value
+        else:
+            adagrad(rows, feature, gradient, value, square, step)
+
+
+@inlined
+def adagrad(
+    rows: Any, feature: int, gradient: Any, value: np.float32, square: np.float32, step: Step
+) -> None:
+    """One step along value * gradient, where `square` is the gradient's squared length."""
+    squares = rows[feature, width_of(rows) - 1] + value * value * square
+    rate = step.rate / np.sqrt(squares)
+    kept = np.float32(1) / (np.float32(1) + rate * step.decay)
+    rows[feature] = with_tail(rows[feature] * kept - gradient * (rate * value * kept), (squares,))
