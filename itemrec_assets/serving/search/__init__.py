@@ -1,0 +1,1 @@
+"""One inverted index for names, facts and taste: recommendation cast as search."""

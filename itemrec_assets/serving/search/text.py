@@ -1,0 +1,171 @@
+"""Typed text as a query. It is built term by term and never parsed, so punctuation is text.
+
+A document's text score is the share of the words that it matches, each weighted by its rarity and
+by how well it matched, plus a bonus if the text is the document's whole name.
+"""
+
+import math
+from collections.abc import Iterable
+from enum import IntEnum
+
+import tantivy
+from tantivy import Occur, Query
+
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.names import name_key, song_title, words
+from itemrec_assets.serving.search import schema
+
+MAX_CHARACTERS = 400
+MAX_WORDS = 24
+"""Further words count only towards the whole name."""
+
+FIELD_QUALITY = {schema.NAMES: 1.0, schema.TAGS: 0.95, schema.ABOUT: 0.5}
+PREFIX_QUALITY = 0.85
+TYPO_QUALITY = 0.65
+WHOLE_BONUS = 0.5
+CREDITED_BONUS = 1.2
+"""Enough to put the version that was named above a more popular one."""
+SHORTEST_WITH_TYPO = 4
+SHORTEST_WITH_TWO_TYPOS = 8
+
+SCHEMA = schema.schema()
+
+
+class Reading(IntEnum):
+    """Each matches all that the one before does, and costs more."""
+
+    LITERAL = 0
+    """Every word as typed; the last may be unfinished."""
+    TYPOS = 1
+    """Every word, give or take a letter."""
+    PARTIAL = 2
+    """The more telling words."""
+
+
+def term(field: str, value: str) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
+
+
+def any_token(tokens: Iterable[str]) -> Query:
+    return Query.term_set_query(SCHEMA, schema.TOKENS, list(tokens))
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def restricted(query: Query, filters: Iterable[Query]) -> Query:
+    """Filters leave the score alone."""
+    musts = [query, *(Query.const_score_query(each, 0.0) for each in filters)]
+    return Query.boolean_query([(Occur.Must, each) for each in musts])
+
+
+def _best(choices: Iterable[tuple[Query, float]]) -> Query:
+    scored = [Query.const_score_query(query, score) for query, score in choices]
+    return scored[0] if len(scored) == 1 else Query.disjunction_max_query(scored)
+
+
+def _near(field: str, word: str, typos: int, prefix: bool = False) -> Query:
+    return Query.fuzzy_term_query(SCHEMA, field, word, typos, True, prefix)
+
+
+class Text:
+    """What was typed, with the rarity of its words in one index."""
+
+    def __init__(self, typed: str, searcher: tantivy.Searcher) -> None:
+        if len(typed) > MAX_CHARACTERS:
+            raise ItemrecError(
+                f"The text has {len(typed):,} characters, and a search takes {MAX_CHARACTERS} at "
+                "most. Shorten it."
+            )
+        self.typed = typed.encode(errors="replace").decode()
+        every = words(self.typed)
+        self.key = "".join(every)
+        self.keys = {self.key, *_artist_first(every)}
+        self.words = list(dict.fromkeys(every[:MAX_WORDS]))
+        self.unfinished = every[-1] if every and not typed[-1].isspace() else None
+        self._counts = {
+            word: {field: searcher.doc_freq(field, word) for field in FIELD_QUALITY}
+            for word in self.words
+        }
+        rarity = {w: math.log(2 + searcher.num_docs / (5 + self._count(w))) for w in self.words}
+        self._shares = {word: value / sum(rarity.values()) for word, value in rarity.items()}
+
+    def is_name(self, name: str, artist: str) -> bool:
+        """Whether the text is just this name, with or without its artist and its version."""
+        titles = {name_key(name), name_key(song_title(name))}
+        if not artist:
+            return bool({self.key, f"the{self.key}"} & titles)
+        by = name_key(artist)
+        return self.key in titles or any(by + title in self.keys for title in titles)
+
+    def query(self, reading: Reading) -> Query:
+        matches = {word: self._word(word, reading) for word in self.words}
+        if reading is Reading.PARTIAL:
+            telling = self._telling()
+            clauses = [(Occur.Must, any_of(matches[word] for word in telling))]
+            clauses += [(Occur.Should, matches[w]) for w in self.words if w not in telling]
+        else:
+            clauses = [(Occur.Must, match) for match in matches.values()]
+        # A whole name counts in full even where its words do not: "letitbe", or "title by artist".
+        by_words = Query.boolean_query([*clauses, (Occur.Should, self._by_artist())])
+        return Query.disjunction_max_query([by_words, self.whole_name(reading)])
+
+    def whole_name(self, reading: Reading) -> Query:
+        credited, whole = 1 + CREDITED_BONUS, 1 + WHOLE_BONUS
+        choices = [
+            (term(schema.TOKENS, schema.id_token(self.typed)), credited),
+            (term(schema.CREDITED, self.key), credited),
+            (term(schema.WHOLE, self.key), whole),
+            (Query.term_set_query(SCHEMA, schema.CREDITED, list(self.keys)), whole + WHOLE_BONUS),
+        ]
+        if reading >= Reading.TYPOS and len(self.key) >= SHORTEST_WITH_TYPO:
+            choices.append((_near(schema.CREDITED, self.key, 1), credited * TYPO_QUALITY))
+            choices.append((_near(schema.WHOLE, self.key, 1), whole * TYPO_QUALITY))
+        return _best(choices)
+
+    def _by_artist(self) -> Query:
+        names = (self.typed, f"the {self.typed}")
+        return _best([(any_token(map(schema.artist_token, names)), WHOLE_BONUS)])
+
+    def _count(self, word: str) -> int:
+        return sum(self._counts[word].values())
+
+    def _telling(self) -> list[str]:
+        """The rarest words, such that a document with none of them matches under half the text."""
+        telling, share = [], 0.0
+        for word in sorted(self.words, key=self._count):
+            telling.append(word)
+            share += self._shares[word] if self._count(word) else self._shares[word] / 2
+            if share > 0.5:
+                break
+        return telling
+
+    def _word(self, word: str, reading: Reading) -> Query:
+        counts = self._counts[word]
+        choices = [(term(f, word), quality) for f, quality in FIELD_QUALITY.items() if counts[f]]
+        typos = _typos(word, reading, known=bool(choices))
+        for field in (schema.NAMES, schema.TAGS):
+            quality = FIELD_QUALITY[field]
+            if word == self.unfinished:
+                choices.append((_near(field, word, 0, prefix=True), quality * PREFIX_QUALITY))
+            if typos:
+                unfinished = word == self.unfinished and len(word) > SHORTEST_WITH_TYPO
+                choices.append((_near(field, word, typos, unfinished), quality * TYPO_QUALITY))
+        if not choices:
+            return Query.empty_query()
+        return _best((query, quality * self._shares[word]) for query, quality in choices)
+
+
+def _typos(word: str, reading: Reading, known: bool) -> int:
+    """How many letters may be wrong. A word that the index knows gets less benefit of the doubt."""
+    if reading is Reading.LITERAL or len(word) < SHORTEST_WITH_TYPO - (not known):
+        return 0
+    two = reading is Reading.PARTIAL and not known and len(word) >= SHORTEST_WITH_TWO_TYPOS
+    return 2 if two else 1
+
+
+def _artist_first(typed: list[str]) -> Iterable[str]:
+    """Each way to read the words as "title artist" or "title by artist", turned round."""
+    for cut in range(1, len(typed)):
+        yield "".join(typed[cut + (typed[cut] == "by") :] + typed[:cut])
