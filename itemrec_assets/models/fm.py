@@ -2,51 +2,71 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy import sparse
 
 from itemrec_assets.models.kernels.adagrad import Rates, latent_rows, randomize
 from itemrec_assets.models.kernels.factorization import (
-    Features,
     Model,
     Objective,
     scratch_for,
+    sum_vectors,
     train,
 )
+from itemrec_assets.models.kernels.matrices import Features, read_counts, read_features
 from itemrec_assets.models.kernels.runs import Chunk, Pairs
 from itemrec_assets.models.kernels.sampling import alias_table, generator
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.project.compute import machine_cores
 
 RUN_LENGTH, BLOCK = 8, 32
-INITIAL_NORM = 0.1
-START, BIAS_RATE, NEGATIVE_TOUCH = 1.0, 0.3, 0.0
-COMMON_SHARE = 1 / 16
-ROWS_A_TASK = 1 << 14
+"""Pairs in a run, and runs that share a pool of negatives."""
+TRACKS_A_TASK = 1 << 14
+
+WHOLE_NUMBERS = {
+    "factors": (1, 1024),
+    "negatives": (1, 1000),
+    "epochs": (1, math.inf),
+    "threads": (1, math.inf),
+    "seed": (0, math.inf),
+}
+NUMBERS = {"l2": (0, 1e6), "l2_bias": (0, 1e6), "exponent": (0, 2), "learning_rate": (1e-6, 100)}
 
 
 @dataclass(eq=False)
 class FactorizationMachine:
-    """Learns a vector for each track from co-occurrence counts and side information."""
+    """Learns a vector for each track from co-occurrence counts and side information.
+
+    One thread and one seed give one model, bit for bit. Bad input raises ValueError.
+    """
 
     factors: int = 150
+    _: KW_ONLY
     negatives: int = 5
+    """Drawn for each pair by the logistic loss. The squared loss draws none."""
     epochs: int = 3
-    threads: int | None = None
+    threads: int = field(default_factory=machine_cores)
     seed: int = 0
     loss: Literal["logistic", "squared"] = "logistic"
-    l2: float = 0.05
+    l2: float = 0.02
+    """The penalty on a vector, each time that an observed pair touches it."""
     l2_bias: float = 0.01
     exponent: float = 0.75
+    """Negatives are drawn in proportion to a context's count to this power."""
     learning_rate: float = 0.5
     share_negatives: bool = True
+    """False takes one pair at a time with fresh negatives, which is several times slower."""
+
     vectors: np.ndarray = field(init=False, repr=False)
+    """After `fit`: tracks x factors, the sum of each track's track, context and feature vectors."""
     losses: list[float] = field(init=False, repr=False)
+    """After `fit`: each epoch's weighted mean loss an example, without the penalties."""
+
+    def __post_init__(self) -> None:
+        self._check_settings()
 
     def fit(
         self,
@@ -54,65 +74,76 @@ class FactorizationMachine:
         features: Any = None,
         on_epoch: Callable[[int, float], object] | None = None,
     ) -> Self:
-        counts = sparse.csr_array(cooccurrences, dtype=np.float32)
-        counts.sum_duplicates()
-        tracks = counts.shape[0]
-        side = sparse.csr_array((tracks, 0) if features is None else features, dtype=np.float32)
-        threads = self.threads or machine_cores()
-        longest, block = (RUN_LENGTH, BLOCK) if self.share_negatives else (1, 1)
-        pairs = Pairs(counts, longest)
-        sizes = np.diff(counts.indptr)
-        use = (side != 0).T @ sizes
-        order = np.argsort(-use, kind="stable")
-        side = side[:, order]
-        table = Features(
-            side.indptr.astype(np.int64),
-            side.indices.astype(np.int32),
-            side.data,
-            int((use >= COMMON_SHARE * counts.nnz).sum()),
-        )
-        model = Model(*(latent_rows(n, self.factors) for n in (tracks, tracks, side.shape[1])))
-        chosen = np.flatnonzero(sizes)
-        map_threads(
-            lambda s: randomize(
-                model.tracks,
-                chosen[s],
-                self.factors,
-                INITIAL_NORM,
-                generator(self.seed, 0, s.start),
-            ),
-            spans(len(chosen), ROWS_A_TASK),
-            threads,
-        )
-        negatives = self.negatives if self.loss == "logistic" else 0
-        objective = Objective(
-            self.loss == "logistic",
-            negatives,
-            alias_table(pairs.occurrences**self.exponent),
-            np.float32(pairs.occurrences.sum() / counts.nnz),
-            np.float32(NEGATIVE_TOUCH),
-        )
-        rates = Rates(*np.float32([self.learning_rate, self.l2, self.l2_bias, START, BIAS_RATE]))
+        """Train afresh on SciPy sparse matrices: tracks x contexts, and tracks x features.
 
-        def learn(epoch: int, task: tuple[int, Chunk]) -> float:
-            scratch = scratch_for(model, table, block, longest * negatives)
-            return train(
-                model,
-                table,
-                task[1],
-                objective,
-                rates,
-                scratch,
-                generator(self.seed, epoch, task[0]),
-            )
-
+        `on_epoch` is given each epoch's number, from 1, and its loss.
+        """
+        self._check_settings()
+        pairs = Pairs(read_counts(cooccurrences), RUN_LENGTH if self.share_negatives else 1)
+        side = read_features(features, pairs.of_track)
+        model, objective = self._initial_model(pairs, side), self._objective(pairs)
         self.losses = []
         for epoch in range(1, self.epochs + 1):
-            chunks = enumerate(pairs.chunks(generator(self.seed, epoch)), 1)
-            loss = sum(map_threads(partial(learn, epoch), chunks, threads))
-            self.losses.append(loss / counts.nnz / (1 + negatives))
+            self.losses.append(self._epoch(epoch, model, side, pairs, objective))
             if on_epoch:
                 on_epoch(epoch, self.losses[-1])
-        t, c, f = (rows.array[:, : self.factors] for rows in model)
-        self.vectors = t + c + side @ f
+        self.vectors = self._final_vectors(model, side)
         return self
+
+    def _check_settings(self) -> None:
+        for ranges, kind, noun in (WHOLE_NUMBERS, Integral, "whole "), (NUMBERS, Real, ""):
+            for name, (least, most) in ranges.items():
+                value = getattr(self, name)
+                if not (isinstance(value, kind) and least <= float(value) <= most):
+                    span = f"from {least:g} " + (f"to {most:g}" if most < math.inf else "up")
+                    raise ValueError(f"{name} must be a {noun}number {span}, not {value!r}")
+        if self.loss not in ("logistic", "squared"):
+            raise ValueError(f"loss must be 'logistic' or 'squared', not {self.loss!r}")
+
+    def _initial_model(self, pairs: Pairs, side: Features) -> Model:
+        """Noise for what the pairs will train. The rest is zero, and adds nothing at the end."""
+        tracks, factors = len(pairs.of_track), int(self.factors)
+        model = Model(*(latent_rows(count, factors) for count in (tracks, tracks, side.columns)))
+
+        def start(span: slice) -> None:
+            state = generator(self.seed, 0, span.start)
+            for rows, seen in (model.tracks, pairs.of_track), (model.contexts, pairs.occurrences):
+                randomize(rows, span.start + np.flatnonzero(seen[span]), factors, state)
+
+        map_threads(start, spans(tracks, TRACKS_A_TASK), self.threads)
+        return model
+
+    def _objective(self, pairs: Pairs) -> Objective:
+        logistic, occurrences = self.loss == "logistic", pairs.occurrences
+        return Objective(
+            logistic=logistic,
+            negatives=int(self.negatives) if logistic else 0,
+            noise=alias_table(np.where(occurrences > 0, occurrences**self.exponent, 0)),
+            mean_count=np.float32(occurrences.sum() / len(pairs)),
+        )
+
+    def _epoch(
+        self, epoch: int, model: Model, side: Features, pairs: Pairs, objective: Objective
+    ) -> float:
+        rates = Rates(*np.float32([self.learning_rate, self.l2, self.l2_bias]))
+        block = BLOCK if self.share_negatives else 1
+
+        def learn(task: tuple[int, Chunk]) -> float:
+            number, chunk = task
+            scratch = scratch_for(model, side, block, pairs.longest_run * objective.negatives)
+            state = generator(self.seed, epoch, number)
+            return train(model, side, chunk, objective, rates, scratch, state)
+
+        chunks = enumerate(pairs.chunks(generator(self.seed, epoch, 0)), 1)
+        examples = len(pairs) * (1 + objective.negatives)
+        return sum(map_threads(learn, chunks, self.threads)) / examples
+
+    def _final_vectors(self, model: Model, side: Features) -> np.ndarray:
+        vectors = np.empty((len(model.tracks.array), self.factors), np.float32)
+
+        def finish(span: slice) -> None:
+            sum_vectors(model, side, span.start, span.stop)
+            vectors[span] = model.tracks.array[span, : self.factors]
+
+        map_threads(finish, spans(len(vectors), TRACKS_A_TASK), self.threads)
+        return vectors

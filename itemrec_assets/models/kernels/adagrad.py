@@ -18,13 +18,18 @@ TAIL = 3
 SQUARES, BIAS_SQUARES, BIAS = 3, 2, 1
 """Places in a row, counted from its end."""
 
+FIRST_SQUARES = np.float32(0.1)
+"""Where each sum starts, so that a faint first gradient does not take a full step."""
+BIAS_PACE = np.float32(0.5)
+"""A bias is one number, and would outrun a vector that spreads the same step over many."""
+INITIAL_NORM = 0.5
+"""Shorter vectors all set off in the same few directions, which costs recall."""
+
 
 class Rates(NamedTuple):
     learning: np.float32
     l2: np.float32
     l2_bias: np.float32
-    start: np.float32
-    bias: np.float32
 
 
 @inlined
@@ -47,15 +52,15 @@ def descend(
     bias_gradient += touches * rates.l2_bias * w
     squares = tail(rows, i, SQUARES) + dot(gradient, gradient)
     bias_squares = tail(rows, i, BIAS_SQUARES) + bias_gradient * bias_gradient
-    v -= rates.learning / math.sqrt(rates.start + squares) * gradient
-    w -= rates.bias / math.sqrt(rates.start + bias_squares) * bias_gradient
+    v -= rates.learning / math.sqrt(FIRST_SQUARES + squares) * gradient
+    w -= BIAS_PACE * rates.learning / math.sqrt(FIRST_SQUARES + bias_squares) * bias_gradient
     rows[i] = with_tail(v, (squares, bias_squares, w))
 
 
 @kernel
-def randomize(rows: Any, chosen: np.ndarray, factors: int, norm: float, state: np.ndarray) -> None:
-    """Give the chosen rows uniform noise, in vectors about `norm` long."""
-    scale = np.float32(norm * math.sqrt(3 / factors) / 2**31)
+def randomize(rows: Any, chosen: np.ndarray, factors: int, state: np.ndarray) -> None:
+    """Give the chosen rows uniform noise, in vectors about INITIAL_NORM long."""
+    scale = np.float32(INITIAL_NORM * math.sqrt(3 / factors) / 2**31)
     for i in chosen:
         bits = random_bits(state)
         for j in range(factors):

@@ -19,7 +19,8 @@ import numpy as np
 
 from itemrec_assets.models.kernels.adagrad import BIAS, Rates, descend, tail, vector
 from itemrec_assets.models.kernels.jit import inlined, kernel
-from itemrec_assets.models.kernels.rows import Rows, load, prefetch, store, totals, zero_row
+from itemrec_assets.models.kernels.matrices import Features
+from itemrec_assets.models.kernels.rows import Rows, prefetch, totals, zero_row
 from itemrec_assets.models.kernels.runs import Chunk, bounded
 from itemrec_assets.models.kernels.sampling import draw
 from itemrec_assets.models.kernels.vector import LANES, partial_dot, splat, total, with_tail
@@ -33,23 +34,12 @@ class Model(NamedTuple):
     features: Any
 
 
-class Features(NamedTuple):
-    """The features of each track, as compressed sparse rows."""
-
-    offsets: np.ndarray
-    ids: np.ndarray
-    values: np.ndarray
-    common: int
-    """Ids below this are on so many tracks that threads would fight over their rows."""
-
-
 class Objective(NamedTuple):
     logistic: bool
     negatives: int
     noise: np.ndarray
     """The alias table that negatives are drawn from."""
     mean_count: np.float32
-    negative_touch: np.float32
 
 
 class Scratch(NamedTuple):
@@ -64,7 +54,6 @@ class Scratch(NamedTuple):
     """q of each run in the block."""
     slopes: Any
     """p dL/dy of each run in the block, with each negative."""
-    touches: Any
     pairs: Any
     """A lane for each pair of the run: rows WEIGHT, COUNT and SLOPE."""
     partials: Any
@@ -87,7 +76,6 @@ def scratch_for(model: Model, features: Features, block: int, pool: int) -> Scra
         pool=Rows(pool, width),
         queries=Rows(block, width),
         slopes=Rows(block * places.width // LANES, LANES),
-        touches=Rows(places.width // LANES, LANES),
         pairs=Rows(3, LANES),
         partials=Rows(places.width, LANES),
         places=Rows.of(places.array.reshape(-1, LANES)),
@@ -162,7 +150,6 @@ def learn_negatives(
         in_use = min(max(used - scratch.places[group], 0), 1)
         loss, slope = logistic_loss(-(own + totals(scratch.partials, group * LANES)))
         scratch.slopes[member * groups + group] = -p * in_use * slope
-        scratch.touches[group] += in_use
         slopes -= p * in_use * slope
         losses += p * in_use * loss
     for j in range(used):
@@ -210,10 +197,9 @@ def step_pool(
             scratch.drawn[j],
             gradient,
             slope,
-            objective.negative_touch * scratch.touches[0, j],
+            ZERO,
             rates,
         )
-        scratch.touches[0, j] = 0
 
 
 @inlined
@@ -276,3 +262,10 @@ def train(
         step_pool(model.contexts, members, objective, rates, scratch)
         step_common(model.features, features, rates, scratch)
     return loss
+
+
+@kernel
+def sum_vectors(model: Model, features: Features, first: int, stop: int) -> None:
+    """Replace these tracks' own vectors with their final ones."""
+    for track in range(first, stop):
+        model.tracks[track] = track_side(model, features, track)[0] + model.contexts[track]

@@ -32,11 +32,15 @@ class Pairs:
     def __init__(self, matrix: sparse.csr_array, longest_run: int) -> None:
         offsets = matrix.indptr.astype(np.int64)
         self.contexts, self.counts = matrix.indices.astype(np.int32, copy=False), matrix.data
-        self.runs = np.empty((-(-np.diff(offsets) // longest_run)).sum(), RUN)
+        self.of_track, self.longest_run = np.diff(offsets), longest_run
+        self.runs = np.empty((-(-self.of_track // longest_run)).sum(), RUN)
         cut(offsets, longest_run, self.runs)
         self.occurrences = np.zeros(matrix.shape[0])
         """The bounded counts of each context, summed."""
         count_contexts(self.contexts, self.counts, self.occurrences)
+
+    def __len__(self) -> int:
+        return len(self.counts)
 
     def chunks(self, state: np.ndarray) -> Iterator[Chunk]:
         """One epoch: every pair once, with the runs in a new order."""
