@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.integer]
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]  # float32, which arithmetic keeps though its type stubs do not
 Mask = NDArray[np.bool_]
 NONE = -1
 

@@ -25,9 +25,10 @@ class Cells:
         held = np.diff(self._tracks.offsets)[order].cumsum()
         return order[: held.searchsorted(tracks) + 1]
 
-    def near(self, query: Floats, tracks: int) -> Numbers:
-        """The tracks in the best cells, each once, in order of number."""
-        found = np.sort(np.concatenate([self._tracks[cell] for cell in self.best(query, tracks)]))
+    def near(self, query: Floats, tracks: int, also: Numbers | None = None) -> Numbers:
+        """The tracks in the best cells and in `also`, each once, in order of number."""
+        parts = [self._tracks[cell] for cell in self.best(query, tracks).tolist()]
+        found = np.sort(np.concatenate(parts if also is None else [*parts, also]))
         return found[np.append(True, found[1:] != found[:-1])]
 
 

@@ -1,7 +1,7 @@
 """What each user has heard: a SQLite row a user, outside the versions so that it can be erased."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
@@ -51,6 +51,14 @@ def read_history(published: Published, user_id: str) -> Listens | None:
         found = db.execute("SELECT listens FROM histories WHERE user = ?", [_user_key(user_id)])
         row = found.fetchone()
     return np.frombuffer(row[0], LISTEN) if row else None
+
+
+def liked(track_ids: Sequence[str]) -> Listens:
+    """A history that a caller passes in. A repeated id counts once, at its last place."""
+    keys = keys_of(dict.fromkeys(reversed(track_ids)))[::-1]
+    listens = np.zeros(len(keys), LISTEN)
+    listens["key"], listens["positive"] = keys, True
+    return listens
 
 
 def forget_history(published: Published, user_id: str) -> bool:

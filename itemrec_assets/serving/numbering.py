@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from itemrec_assets.project.names import name_key, song_title
 from itemrec_assets.serving.arrays import NONE, Floats, Groups, Lookup, Texts, save, unit
-from itemrec_assets.serving.spelling import normalise, song_name
 
 
 def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None:
@@ -18,6 +18,8 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
     Texts.write(folder, "records", tracks.select(shown.struct.json_encode()).to_series())
     Lookup.write(folder, "track_ids", tracks["track_id"])
     save(folder, "listeners", tracks["listeners"].to_numpy().astype(np.int32))
+    fame = np.log1p(tracks["listeners"].to_numpy(), dtype=np.float32)
+    save(folder, "popularity", fame / max(fame.max(), 1))
     save(folder, "years", tracks["year"].fill_null(NONE).to_numpy().astype(np.int16))
     save(folder, "podcasts", tracks["podcast"].fill_null(False).to_numpy())
 
@@ -28,7 +30,7 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
     tracks = tracks.join(main, on="track", how="left", maintain_order="left")
     save(folder, "artists", tracks["main"].fill_null(NONE).to_numpy().astype(np.int32))
     # By name alone, so that a compilation is one album however many artists are on it.
-    albums = _numbers(_spelt(tracks["album"], normalise))
+    albums = _numbers(_spelt(tracks["album"], name_key))
     save(folder, "albums", albums.fill_null(NONE).to_numpy())
     save(folder, "songs", _songs(tracks).to_numpy().astype(np.int32))
 
@@ -36,7 +38,7 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
 def _write_named(folder: Path, kind: str, tracks: pl.DataFrame, column: str) -> pl.DataFrame:
     """The files of one `Named`. Returns a row for each of its tracks, in catalogue order."""
     rows = tracks.select("track", "listeners", name=column).explode("name").drop_nulls()
-    rows = rows.with_columns(key=_spelt(rows["name"], normalise))
+    rows = rows.with_columns(key=_spelt(rows["name"], name_key))
     rows = rows.with_columns(number=_numbers(rows["key"]))
     rows = rows.unique(["track", "number"], keep="first", maintain_order=True)
     ranked = rows.sort("listeners", descending=True, maintain_order=True)
@@ -62,7 +64,8 @@ def _songs(tracks: pl.DataFrame) -> pl.Series:
     """Each track's song, numbered as the most played of its versions."""
     known = pl.col("song").is_not_null() & pl.col("main").is_not_null()
     song = pl.when(known).then(pl.col("track").first().over("main", "song")).otherwise("track")
-    rows = tracks.select("track", "main", "listeners", song=_spelt(tracks["title"], song_name))
+    names = _spelt(tracks["title"], lambda title: name_key(song_title(title)))
+    rows = tracks.select("track", "main", "listeners", song=names)
     rows = rows.sort("listeners", descending=True, maintain_order=True)
     return rows.with_columns(song=song).sort("track")["song"]
 

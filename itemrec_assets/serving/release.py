@@ -15,7 +15,9 @@ from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.serving.arrays import mapped, save
 from itemrec_assets.serving.cells import write_cells
+from itemrec_assets.serving.model import SEARCH
 from itemrec_assets.serving.numbering import write_catalogue
+from itemrec_assets.serving.search.build import build_index
 from itemrec_assets.serving.versions import FORMAT, MANIFEST, Published
 
 TRACKS = "tracks.parquet"
@@ -57,6 +59,7 @@ def write_version(
             tracks.write_parquet(folder / TRACKS)
             _write_model(folder, vectors, lists)
             write_catalogue(folder, tracks, vectors)
+            build_index(tracks, folder / SEARCH)
             if extras:
                 extras(folder)
             facts = {

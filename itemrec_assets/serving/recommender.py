@@ -1,0 +1,201 @@
+"""The one entry to every query, for Python, the command line and HTTP alike."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.serving import personal
+from itemrec_assets.serving.catalogue import Hit
+from itemrec_assets.serving.histories import liked, read_history
+from itemrec_assets.serving.lineup import SPAN
+from itemrec_assets.serving.model import Model
+from itemrec_assets.serving.radio import EXPLORE, Station, Terms, radio
+from itemrec_assets.serving.resolve import NotFound, resolve
+from itemrec_assets.serving.rules import Rules
+from itemrec_assets.serving.scan import PROBES
+from itemrec_assets.serving.similar import Similarity, similar_artists, similar_tracks
+from itemrec_assets.serving.versions import Published
+
+log = logging.getLogger(__name__)
+
+
+class Recommender:
+    """Answers from whichever version is current at the time. Threads may share one.
+
+    Every query takes the fields of `Rules` as further keywords.
+    """
+
+    def __init__(self, published: Published, exact: bool = False) -> None:
+        self.published = published
+        self.probes = () if exact else PROBES
+        self._lock = threading.Lock()
+        self._marks = published.marks()
+        self._model = self._open_current().without(published.withdrawn())
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str], exact: bool = False) -> "Recommender":
+        """From a project's folder or a published one. `exact` scores every track, every time."""
+        return cls(Published.find(Path(folder).expanduser().absolute()), exact)
+
+    def model(self) -> Model:
+        """The current version, less the tracks that are withdrawn at this moment."""
+        if self.published.marks() != self._marks:
+            with self._lock:
+                self._refresh()
+        return self._model
+
+    def track(self, name: str) -> Hit:
+        """The track with this id or name."""
+        model = self.model()
+        track = resolve(model, name, ["track"]).number
+        if not model.available[track]:
+            raise NotFound(f"{name!r} has been withdrawn.")
+        return model.catalogue.describe(track)
+
+    def tracks(self, ids: Sequence[str]) -> list[Hit | None]:
+        """The track for each id; None for one that is unknown or withdrawn."""
+        model = self.model()
+        tracks = model.catalogue.tracks(ids)
+        tracks = tracks[model.available[tracks]]
+        known = {hit.track_id: hit for hit in model.catalogue.hits(tracks, [0] * len(tracks))}
+        return [known.get(track_id) for track_id in ids]
+
+    def similar(
+        self, seed: str, n: int = 20, *, similarity: Similarity = "served", **rules: Any
+    ) -> list[Hit]:
+        """Tracks like a track or, for an artist, the best known track of each similar artist."""
+        _check_count(n)
+        if similarity not in get_args(Similarity):
+            choices = ", ".join(get_args(Similarity))
+            raise ItemrecError(f"There is no similarity {similarity!r}. Choose from {choices}.")
+        model = self.model()
+        kind, number = resolve(model, seed, ["track", "artist"])
+        if kind == "artist":
+            return similar_artists(model, number, n, similarity, Rules(**rules))
+        return similar_tracks(model, number, n, similarity, Rules(**rules), self.probes)
+
+    def radio(
+        self,
+        like: Terms,
+        dislike: Terms = (),
+        n: int = 20,
+        *,
+        played: Sequence[str] = (),
+        explore: float = EXPLORE,
+        shuffle: int = 0,
+        **rules: Any,
+    ) -> list[Hit]:
+        """What a station plays next, after the ids in `played`, oldest first.
+
+        `explore` runs from 0, popular and close, to 1. Each `shuffle` explores differently.
+        """
+        _check_count(n)
+        station = Station(like, dislike, _ids(played), explore, shuffle)
+        return radio(self.model(), station, n, Rules(**rules), self.probes)
+
+    def station(self, like: Terms, dislike: Terms = (), **options: Any) -> Iterator[Hit]:
+        """`radio`, playing on until it has played all that the rules allow."""
+        played = list(_ids(options.pop("played", ())))
+        while hits := self.radio(like, dislike, SPAN, played=played, **options):
+            played += [hit.track_id for hit in hits]
+            yield from hits
+
+    def for_user(
+        self,
+        user: str | None = None,
+        n: int = 20,
+        *,
+        history: Sequence[str] = (),
+        rediscover: bool = False,
+        **rules: Any,
+    ) -> list[Hit]:
+        """For a known user, or for `history`: the ids of liked tracks, oldest first."""
+        _check_count(n)
+        model = self.model()
+        heard = self._history(model, user, _ids(history))
+        if not rediscover:
+            hits = personal.discover(model, heard, n, Rules(**rules), self.probes)
+            if hits or user is None or not heard.covers(model):
+                return hits
+        if user is None:
+            raise ItemrecError("Rediscovery needs a known user, since it goes by when they played.")
+        return personal.rediscover(model, heard, n, Rules(**rules))
+
+    def withdraw(self, names: Sequence[str]) -> list[Hit]:
+        """Takes tracks out of every answer. A name, unlike an id, means all versions of a song."""
+        model = self.model()
+        catalogue = model.catalogue
+        tracks: list[int] = []
+        for name in _ids(names):
+            track = resolve(model, name, ["track"]).number
+            versions = np.flatnonzero(catalogue.song_of == catalogue.song_of[track]).tolist()
+            tracks += versions if catalogue.ids.get(name) is None else [track]
+        hits = catalogue.hits(tracks, [0] * len(tracks))
+        self.published.withdraw(hit.track_id for hit in hits)
+        return hits
+
+    def restore(self, ids: Sequence[str]) -> None:
+        """Undoes `withdraw`."""
+        if others := set(_ids(ids)) - set(self.published.withdrawn()):
+            raise NotFound(
+                f"{min(others)!r} is not a withdrawn track's id. `itemrec withdraw` lists them."
+            )
+        self.published.restore(_ids(ids))
+
+    def _history(self, model: Model, user: str | None, ids: Sequence[str]) -> personal.History:
+        if (user is None) == (not ids):
+            raise ItemrecError("Give either a user or a history of track ids.")
+        if user is None:
+            history = personal.History.of(model, liked(ids))
+            if not len(history.tracks):
+                raise NotFound("The catalogue has none of the history's track ids.")
+            return history
+        if (listens := read_history(self.published, user)) is None:
+            raise NotFound(
+                f"There is no history for the user {user!r}. Give the id as the log has it,"
+                " or pass a history of track ids."
+            )
+        return personal.History.of(model, listens)
+
+    def _open_current(self) -> Model:
+        while True:
+            version = self.published.require_current()
+            try:
+                return Model(self.published, version)
+            except (ItemrecError, OSError, ValueError, EOFError) as error:
+                if self.published.current() != version:
+                    continue  # it was replaced and pruned while being opened
+                if isinstance(error, ItemrecError):
+                    raise
+                raise ItemrecError(
+                    f"Version {version} in {self.published.folder} cannot be read ({error})."
+                    " Copy it again, or return to another with `itemrec rollback`."
+                ) from error
+
+    def _refresh(self) -> None:
+        if (marks := self.published.marks()) == self._marks:
+            return  # another thread got here first
+        model = self._model
+        if marks[0] != self._marks[0]:
+            try:
+                model = self._open_current()
+                log.info("Answering from version %s", model.version)
+            except ItemrecError as error:
+                log.warning("Still answering from version %s. %s", model.version, error)
+        self._model = model.without(self.published.withdrawn())
+        self._marks = marks
+
+
+def _check_count(n: int) -> None:
+    if n < 1:
+        raise ItemrecError(f"n is the number of results, and must be 1 or more, but is {n}.")
+
+
+def _ids(ids: Sequence[str]) -> Sequence[str]:
+    return [ids] if isinstance(ids, str) else list(ids)

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from itemrec_assets.serving.recommender import Recommender
+from itemrec_assets.serving.resolve import Ambiguous, NotFound
+from itemrec_tests.serving.by_hand import ids, publish, track
+
+
+@pytest.fixture(scope="module")
+def lengths(tmp_path_factory):
+    rows = [
+        track("seed", 0, 2),
+        track("hit", 60, 10, listeners=99),
+        track("peer", 30, 2),
+        track("niche", 0, 0.5),
+        track("blank", 0, 0, listeners=0),
+    ]
+    return publish(tmp_path_factory.mktemp("lengths"), rows, {"seed": ["peer"], "blank": []})
+
+
+@pytest.fixture(scope="module")
+def names(tmp_path_factory):
+    rows = [
+        track("1", title="Hello", artist="Adèle", listeners=90),
+        track("2", title="Hello", artist="Lionel", listeners=40),
+        track("3", title="Rain - Live", artist="Prince", listeners=4),
+        track("4", title="Rain", artist="Prince", listeners=60),
+        track("5", title="Prince", artist="Nobody", listeners=1),
+        track("6", title="Nobody", artist="Lionel", listeners=30),
+        track("7", title="1", artist="!!!"),
+    ]
+    return publish(tmp_path_factory.mktemp("names"), rows)
+
+
+@pytest.mark.parametrize(
+    ("similarity", "expected"),
+    [
+        ("dot", {"hit": 10, "peer": 3.4641, "niche": 1}),
+        ("cosine", {"niche": 1, "peer": 0.866, "hit": 0.5}),
+        ("limited", {"peer": 0.866, "hit": 0.5, "niche": 0.25}),
+        ("served", {"peer": 0.5, "niche": 0.5, "hit": 0.375}),
+    ],
+)
+def test_the_similarities_by_hand(lengths, similarity, expected):
+    hits = lengths.similar("seed", 3, similarity=similarity)
+    assert ids(hits) == list(expected)
+    assert [hit.score for hit in hits] == pytest.approx(list(expected.values()), abs=1e-4)
+
+
+def test_a_seed_of_which_nothing_is_known_gets_what_is_popular(lengths):
+    for hits in (
+        lengths.similar("blank"),
+        lengths.radio("blank"),
+        lengths.for_user(history=["blank"]),
+    ):
+        assert hits[0].track_id == "hit"
+        assert np.isfinite([hit.score for hit in hits]).all()
+
+
+def test_an_artist_gets_other_artists_by_their_best_known_tracks(music):
+    assert ids(music.similar("rock band 0", 3)) == ["rock-1-0", "rock-2-0", "rock-3-0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("1", "1"), ("ADELE - hello", "1"), ("hello lionel", "2"), ("rain", "4"), ("!!! 1", "7")],
+)
+def test_an_id_comes_first_and_then_the_most_played_version(names, name, expected):
+    assert names.track(name).track_id == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "candidates"), [("Hello", ["1", "2"]), ("Nobody", ["artist:Nobody", "6"])]
+)
+def test_an_ambiguous_name_lists_candidates_that_can_be_asked_for(names, name, candidates):
+    with pytest.raises(Ambiguous) as error:
+        names.similar(name)
+    assert [candidate.name for candidate in error.value.candidates] == candidates
+    assert all(names.similar(candidate) for candidate in candidates)
+
+
+def test_a_well_known_artist_is_not_confused_with_an_obscure_song(names):
+    assert names.similar("Prince") == names.similar("artist:Prince")
+    assert names.similar("track:Prince") == names.similar("5")
+
+
+def test_an_unknown_name_suggests_near_matches(names):
+    with pytest.raises(NotFound, match="Adèle - Hello"):
+        names.similar("adele helo")
+
+
+@pytest.mark.parametrize("name", ["", " ", "artist:", "\udcff", "a\x00b", '"(*'])
+def test_nonsense_is_not_found(names, name):
+    with pytest.raises(NotFound):
+        names.similar(name)
+
+
+def test_the_cells_find_what_an_exact_scan_finds(tmp_path):
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(30, 16))[np.arange(1500) % 30] + random.normal(0, 0.4, (1500, 16))
+    rows = [track(str(i), vector=v, tags=[f"t{i % 7}"]) for i, v in enumerate(vectors)]
+    rough, exact = publish(tmp_path, rows), Recommender.open(tmp_path, exact=True)
+    rough.probes = (200,)
+    assert len(rough.model().cells.near(vectors[0], 200)) < 300
+    for rules in ({}, {"tags": ["t3"]}):
+        found = [
+            {(seed, hit.track_id) for seed in range(30) for hit in r.radio(str(seed), **rules)}
+            for r in (rough, exact)
+        ]
+        assert len(found[0] & found[1]) >= 0.95 * len(found[1])
+    assert len(rough.radio("0", n=900)) == 900
