@@ -1,53 +1,76 @@
-"""`itemx`: the cosine FM, which gives a vector to every track in the catalogue."""
+"""`itemx`: the cosine FM, which gives a vector to every track in the catalogue.
+
+`evidence` weighs the listens, `design` lists each track's features, `views` trains their rows,
+`vectors` puts the result together, and `state` carries it over to the next refresh.
+"""
+
+from pathlib import Path
 
 import numpy as np
-import polars as pl
-from scipy import sparse
 
-from itemrec_assets.interactions.training import Training, membership
-from itemrec_assets.models.kernels.cosine import SLOTS, Scratch, Step, Tracks, train_batches
-from itemrec_assets.models.kernels.cosine_pairs import Graph, Walk, draw_pairs
-from itemrec_assets.models.kernels.rows import Rows
-from itemrec_assets.models.kernels.sampling import alias_table, generator
+from itemrec_assets.features.groups import GROUPS, groups_of
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.itemx.design import Design
+from itemrec_assets.models.itemx.evidence import Evidence
+from itemrec_assets.models.itemx.state import State, recipe_of
+from itemrec_assets.models.itemx.vectors import assemble, view_factors
+from itemrec_assets.models.itemx.views import first_rows, train, unit_vectors, views
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.settings import ModelSettings
 
+__all__ = ["GROUPS", "ITEMX", "groups_of", "resume"]
+
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
-    histories, factors = training.all_positives, settings.factors
-    counts = np.bincount(histories.tracks, minlength=len(training))
-    albums = membership(training.tracks.select(pl.concat_list("album")).to_series())
-    own = sparse.eye_array(len(training), dtype=np.float32)
-    design = sparse.hstack([training.creators, albums, own], format="csr")
-    design = design[:, design.T @ counts > 0]
-    listeners = histories.listeners()
-    paired = histories.lengths[listeners] > 1
-    entries = np.flatnonzero(paired)
-    entries = entries[np.argsort(histories.tracks[entries], kind="stable")]
-    offsets = np.r_[0, np.bincount(histories.tracks[entries], minlength=len(training)).cumsum()]
-    starts = alias_table(paired)
-    graph = Graph(histories.offsets, histories.tracks, listeners, paired, starts, offsets, entries)
+    return Fit(*_fit(training, settings, parameters, None, None))
 
-    rows, origin = Rows(design.shape[1], factors + 1), Rows(1, factors + 1)
-    random = np.random.default_rng(settings.seed)
-    rows.array[:, :factors] = random.normal(0, 1e-3, (design.shape[1], factors))
-    rows.array[:, -1] = origin.array[0, 0] = 1
-    weights = (np.maximum(counts, 1) ** -0.25).astype(np.float32)
-    tracks = Tracks(design.indptr, design.indices, design.data, weights, 0)
-    step = Step(np.float32(12), np.float32(0.1), np.float32(0))
-    slots = np.empty(max(200, len(listeners) // 64) * SLOTS, np.int32)
-    state, scratch, losses = generator(settings.seed), Scratch.of(factors + 1, 0), []
-    for _ in range(parameters["epochs"]):
-        draw_pairs(state, graph, Walk(5, 0.5, 0.25), slots)
-        losses.append(train_batches(rows, origin, tracks, slots, step, scratch) / len(slots))
 
-    vectors = design @ rows.array[:, :factors] + origin.array[0, :factors]
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    heard = histories.matrix()
-    tastes = heard @ vectors / histories.lengths[:, None]
-    vectors += heard.T @ tastes / np.maximum(counts, 1)[:, None]
-    return Fit(Embedding(vectors, np.ones(len(training), bool)), tuple(losses))
+def resume(
+    training: Training,
+    settings: ModelSettings,
+    parameters: Parameters,
+    start: Path | None,
+    keep: Path | None,
+) -> Embedding:
+    """A warm start from the state in the folder `start`, which leaves its own state in `keep`.
+
+    It is a full fit if there is no such state, or one from other settings or later events.
+    """
+    return _fit(training, settings, parameters, start, keep)[0]
+
+
+def _fit(
+    training: Training,
+    settings: ModelSettings,
+    parameters: Parameters,
+    start: Path | None,
+    keep: Path | None,
+) -> tuple[Embedding, tuple[float, ...]]:
+    evidence = Evidence.of(training)
+    design = Design.of(training, parameters["features"], evidence.mass)
+    both, factors, recipe = (
+        views(parameters),
+        view_factors(settings.factors),
+        recipe_of(settings, parameters),
+    )
+    rows = [first_rows(view, design, factors, settings.seed) for view in both]
+    due, until = 1.0, 0
+    if start and (state := State.load(start, recipe, training)):
+        state.restore(design, rows)
+        due, until = state.due(training, evidence), abs(state.until)
+    epochs, threads = parameters["epochs"], training.compute.threads
+    losses = [
+        train(view, rows[i], design, evidence, due, epochs, (settings.seed, until, i), threads)
+        for i, view in enumerate(both)
+    ]
+    if keep:
+        State.of(design, rows, training, evidence).save(keep, recipe)
+    taste, detail = (unit_vectors(view, design, rows[i], factors) for i, view in enumerate(both))
+    vectors = assemble(
+        taste, detail, training, evidence, parameters, settings.factors, settings.seed
+    )
+    return Embedding(vectors, np.ones(len(training), bool)), tuple(np.mean(losses, axis=0).tolist())
 
 
 ITEMX = Recipe(
@@ -55,6 +78,21 @@ ITEMX = Recipe(
     "The cosine FM: every track, from its side information and whatever listens it has.",
     fit,
     Embedding,
-    defaults={"epochs": 10},
-    space={"epochs": Between(4, 20)},
+    defaults={
+        "features": ["creator", "album"],
+        "epochs": 8,
+        "radius": 3,
+        "negative_exponent": -0.1,
+        "sharpness": 14.0,
+        "regularisation": 3.0,
+        "smoothing": 1.0,
+        "detail": 0.7,
+    },
+    space={
+        "epochs": Between(4, 16, log=True),
+        "radius": Between(1, 12, log=True),
+        "negative_exponent": Between(-0.4, 0.8),
+        "regularisation": Between(0.3, 6.0, log=True),
+        "detail": Between(0.4, 1.3),
+    },
 )

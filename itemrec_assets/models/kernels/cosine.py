@@ -1,4 +1,4 @@
-"""The cosine FM's step: a softmax over cosines, in which a batch's pairs are each other's negatives.
+"""The cosine FM's step: a softmax over cosines, with a batch's other pairs as the negatives.
 
 A track's vector is u = x / |x|, where x is the origin plus its features' rows times their values.
 For a batch of pairs (a_i, b_i), with e_ij = exp(sharpness * u(a_i).u(b_j)) and w a track's weight
@@ -25,6 +25,7 @@ from itemrec_assets.models.kernels.rows import (
     width_of,
     zero_row,
 )
+from itemrec_assets.models.kernels.sampling import GOLDEN, mix
 from itemrec_assets.models.kernels.vector import LANES, dot, partial_dot, total, with_tail
 
 BATCH = 64
@@ -73,19 +74,19 @@ INVERSE_LENGTH, WEIGHT, ROW_SUM, MATCH = range(4)  # the rows of `notes`
 
 @kernel
 def train_batches(
-    rows: Any, origin: Any, tracks: Tracks, slots: np.ndarray, step: Step, scratch: Scratch
+    rows: Any, origin: Any, tracks: Tracks, pairs: np.ndarray, step: Step, scratch: Scratch
 ) -> float:
-    """Takes a step for each run of SLOTS tracks in `slots`, and gives the sum of the losses."""
+    """Steps through whole batches of `pairs`, laid end to end. Gives the sum of the losses."""
     loss = 0.0
-    for first in range(0, len(slots), SLOTS):
-        for slot in range(SLOTS):
-            fetch_ahead(rows, tracks, slots, first + slot)
-            embed(rows, origin, tracks, slots[first + slot], scratch, slot)
+    for first in range(0, len(pairs), SLOTS):
+        for place in range(first, first + SLOTS):
+            fetch_ahead(rows, tracks, pairs, place)
+            embed(rows, origin, tracks, pairs[place], scratch, slot_of(place))
         cosines(scratch.units, scratch.lanes, scratch.slopes)
         loss += softmax_slopes(scratch.slopes, scratch.notes, step.sharpness)
         unit_gradients(scratch.slopes, scratch.units, scratch.gradients)
-        for slot in range(SLOTS):
-            descend(rows, tracks, slots[first + slot], step, scratch, slot)
+        for place in range(first, first + SLOTS):
+            descend(rows, tracks, pairs[place], step, scratch, slot_of(place))
         for feature in range(tracks.shared):
             gradient = scratch.pending[feature]
             square = dot(gradient, gradient)
@@ -95,16 +96,31 @@ def train_batches(
     return loss
 
 
+@kernel
+def fill_randomly(matrix: np.ndarray, seeds: np.ndarray, lengths: np.ndarray) -> None:
+    """Gives each row about its length, in a direction that depends on its seed alone."""
+    for row in range(len(matrix)):
+        scale = np.float32(lengths[row] * math.sqrt(12 / max(1, matrix.shape[1])) / 2**24)
+        for column in range(matrix.shape[1]):
+            bits = mix(seeds[row] + GOLDEN * np.uint64(column)) >> np.uint64(40)
+            matrix[row, column] = scale * np.float32(np.int32(bits) - 2**23)
+
+
 @inlined
-def fetch_ahead(rows: Any, tracks: Tracks, slots: np.ndarray, place: int) -> None:
+def slot_of(place: int) -> int:
+    return ((place >> 1) & (BATCH - 1)) + (place & 1) * BATCH
+
+
+@inlined
+def fetch_ahead(rows: Any, tracks: Tracks, pairs: np.ndarray, place: int) -> None:
     """Three reads depend on each other, so each is started some tracks before the next."""
-    if place + 3 * AHEAD < len(slots):
-        prefetch(tracks.offsets, slots[place + 3 * AHEAD])
-        prefetch(tracks.negative_weights, slots[place + 3 * AHEAD])
-        start = tracks.offsets[slots[place + 2 * AHEAD]]
+    if place + 3 * AHEAD < len(pairs):
+        prefetch(tracks.offsets, pairs[place + 3 * AHEAD])
+        prefetch(tracks.negative_weights, pairs[place + 3 * AHEAD])
+        start = tracks.offsets[pairs[place + 2 * AHEAD]]
         prefetch(tracks.features, start)
         prefetch(tracks.values, start)
-        track = slots[place + AHEAD]
+        track = pairs[place + AHEAD]
         for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
             if tracks.features[entry] >= tracks.shared:
                 prefetch(rows, tracks.features[entry])

@@ -1,0 +1,62 @@
+"""How much each listen counts, with caps on what one person can add to a pair or an artist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.kernels.cosine_pairs import Entries, cap_totals
+
+# In positives, a person. The first matters only where several sessions are one person.
+TRACK_CAP = 3.0
+ARTIST_CAP = 30.0
+PERSON_CAP = 2000.0
+TIMES_THE_MEDIAN = 10  # raises the last cap where most people have long histories
+SINGLE = 0.3
+REC = 0.0
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    entries: Entries
+    """Every listen. One that is alone in its history makes no pair, and weighs nothing."""
+    mass: Floats
+    """The sum of each track's weights."""
+    track_people: Floats
+    artist_people: Floats
+    """The people who vouch for each track, and for its main artist. Nobody counts more than once."""
+    people: int
+
+    @classmethod
+    def of(cls, training: Training) -> "Evidence":
+        listens, tracks = training.listens, np.arange(len(training), dtype=np.int32)
+        positive = pl.read_parquet(
+            training.folder / "listens.parquet", columns=["positive"], glob=False
+        )
+        weights = np.where(positive.to_series().to_numpy(), np.float32(1), np.float32(SINGLE))
+        weights[listens.offsets[:-1][listens.lengths == 1]] = 0
+        firsts = np.flatnonzero(np.diff(listens.users, prepend=-1, append=-1))
+        bounds = listens.offsets[firsts]
+
+        def cap(keys: NDArray[np.int32], most: float) -> Floats:
+            own, people = np.zeros((2, keys.max(initial=0) + 1))
+            cap_totals(bounds, listens.tracks, keys, most, weights, own, people)
+            return people[keys].astype(np.float32)
+
+        # A track with no known artist stands alone.
+        artists = np.where(training.main_creator < 0, tracks, len(tracks) + training.main_creator)
+        track_people, artist_people = cap(tracks, TRACK_CAP), cap(artists, ARTIST_CAP)
+        typical = np.median(np.diff(bounds)) if len(weights) else 0
+        cap(np.zeros_like(tracks), max(PERSON_CAP, TIMES_THE_MEDIAN * float(typical)))
+        if REC:
+            weights *= np.exp(
+                -REC * (listens.seconds.max() - listens.seconds) / np.ptp(listens.seconds)
+            )
+        mass = np.zeros(len(tracks), np.float32)
+        np.add.at(mass, listens.tracks, weights)
+        entries = Entries(listens.offsets, listens.tracks, listens.listeners(), weights)
+        return cls(entries, mass, track_people, artist_people, max(0, len(bounds) - 1))

@@ -1,0 +1,138 @@
+"""The two views of a track that make up its vector, and their training.
+
+One softmax cannot both order the whole catalogue and get the top twenty right: the first wants a
+smooth, regularised space, and the second a sharp one that remembers pairs. So each gets its own.
+"""
+
+import logging
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from itemrec_assets.models.itemx.design import Design, scatter
+from itemrec_assets.models.itemx.evidence import Evidence, Floats
+from itemrec_assets.models.kernels.cosine import BATCH, Scratch, Step, Tracks, train_batches
+from itemrec_assets.models.kernels.cosine_pairs import Window, draw_pairs
+from itemrec_assets.models.kernels.rows import Rows
+from itemrec_assets.models.kernels.sampling import generator
+from itemrec_assets.models.kernels.threads import map_threads
+from itemrec_assets.models.recipe import Parameters
+
+RATE = 0.1
+TINY_LENGTH = 0.01
+CHUNK = 1 << 15  # pairs, which are shuffled in the cache
+FEWEST_PAIRS = 30_000  # an epoch
+FEWEST_VISITS = 3_000_000  # entries that an epoch may scan to find them
+FULL_PAIRS = 5_000_000  # an epoch; a third of any more are drawn
+HIT_QUANTILE = 0.99
+POPULARITY_RANGE = 50
+TW = [{}, {}]
+
+logger = logging.getLogger(__name__)
+
+
+class View(NamedTuple):
+    name: str
+    window: Window
+    sharpness: float
+    negative_exponent: float
+    regularisation: float
+    origin: float
+    """The length of the vector that all tracks start from, and are drawn back to."""
+    identity: float
+    """The length that a creator's or an album's row starts with."""
+
+
+def views(parameters: Parameters) -> tuple[View, View]:
+    radius = parameters["radius"]
+    taste = View(
+        "taste", Window(3 * radius, 0.7), 7.0, 0.85, parameters["regularisation"], 0.6, TINY_LENGTH
+    )
+    detail = View(
+        "detail",
+        Window(radius, 1.0),
+        parameters["sharpness"],
+        parameters["negative_exponent"],
+        0.0,
+        0.4,
+        0.5,
+    )
+    return taste._replace(**TW[0]), detail._replace(**TW[1])
+
+
+def first_rows(view: View, design: Design, factors: int, seed: int) -> Rows:
+    rows = Rows(len(design.names), factors + 1)
+    lengths = np.where(design.identifies, view.identity, TINY_LENGTH)
+    scatter(rows.array[:, :factors], design.names, lengths, seed)
+    rows.array[:, -1] = 1  # the AdaGrad sum
+    return rows
+
+
+def unit_vectors(view: View, design: Design, rows: Rows, factors: int) -> Floats:
+    vectors = (design.matrix @ rows.array)[:, :factors]
+    vectors[:, 0] += view.origin
+    return normalised(vectors)
+
+
+def normalised(vectors: Floats) -> Floats:
+    """In place."""
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
+    return vectors
+
+
+def negative_weights(mass: Floats, exponent: float) -> Floats:
+    """Turns a batch's tracks, which come in proportion to their mass, into mass^exponent.
+
+    A low exponent draws popular tracks towards everything. That stops at the top hundredth, so
+    that a hit gains nothing from being played by everybody.
+    """
+    hit = np.quantile(mass[mass > 0], HIT_QUANTILE, method="lower")
+    return (mass / hit).clip(1 / POPULARITY_RANGE, 1) ** np.float32(exponent - 1)
+
+
+def schedule(weights: Floats) -> tuple[int, float]:
+    """An epoch's rounds over the entries, and the share of each that is drawn."""
+    pairs = float(weights.sum(dtype=np.float64))
+    rounds = min(ceil(FEWEST_PAIRS / pairs), ceil(FEWEST_VISITS / len(weights)))
+    return rounds, min(1, (FULL_PAIRS + (pairs - FULL_PAIRS) / 3) / pairs)
+
+
+def train(
+    view: View,
+    rows: Rows,
+    design: Design,
+    evidence: Evidence,
+    due: Floats | float,
+    epochs: int,
+    seed: tuple[int, ...],
+    threads: int,
+) -> list[float]:
+    """Gives each epoch's mean loss. `due` is each entry's share of a full training."""
+    entries, matrix = evidence.entries, design.matrix
+    if not entries.weights.any():
+        return []
+    rounds, share = schedule(entries.weights)
+    chances = entries.weights * np.float32(share) * due
+    chunks = max(1, ceil(rounds * chances.sum(dtype=np.float64) / CHUNK))
+    negatives = negative_weights(evidence.mass, view.negative_exponent)
+    offsets = matrix.indptr.astype(np.int64)
+    tracks = Tracks(offsets, matrix.indices, matrix.data, negatives, design.shared)
+    step = Step(np.float32(view.sharpness), np.float32(RATE), np.float32(view.regularisation))
+    origin = Rows(1, rows.width)
+    origin.array[0, 0] = view.origin
+
+    def train_chunk(task: tuple[int, int]) -> tuple[float, int]:
+        state, pairs = generator(*seed, *task), np.empty((2 * CHUNK, 2), np.int32)
+        count = draw_pairs(state, entries, chances, view.window, task[1], chunks, rounds, pairs)
+        whole = pairs[: count - count % BATCH].ravel()
+        scratch = Scratch.of(rows.width, design.shared)
+        return train_batches(rows, origin, tracks, whole, step, scratch), len(whole)
+
+    losses = []
+    for epoch in range(epochs):
+        results = map_threads(train_chunk, [(epoch, chunk) for chunk in range(chunks)], threads)
+        loss, terms = np.sum(results, axis=0)
+        losses.append(float(loss / max(1, terms)))
+        logger.info("itemx %s, epoch %d of %d: loss %.4f", view.name, epoch + 1, epochs, losses[-1])
+    return losses
