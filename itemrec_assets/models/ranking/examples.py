@@ -1,0 +1,71 @@
+"""Validation pairs as examples: each seed's candidates, their signals, and which were partners."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.lists import NO_TRACK, top_of_rows
+from itemrec_assets.models.ranking.block import Pairs, Reached
+from itemrec_assets.models.ranking.evidence import Evidence
+from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.models.ranking.network import Examples, Network
+from itemrec_assets.models.ranking.shards import map_pairs
+from itemrec_assets.models.ranking.signals import measure_all
+from itemrec_assets.models.similarity import Tracks
+
+SAMPLED = 64  # candidates a seed
+TOP = 20
+
+
+def examples_of(
+    evidence: Evidence, validation: Split, names: Sequence[str], seeds: Tracks, sampled: bool
+) -> Examples:
+    partners = validation.pairs
+
+    def block_examples(pairs: Pairs) -> Examples:
+        own = partners[pairs.block.seeds]
+        used = pairs.candidates != NO_TRACK
+        hits = used * pairs.look_up(Reached(own, np.arange(len(used), dtype=np.int32)), "track")
+        shares = (hits / np.diff(own.indptr)[:, None]).astype(np.float32)
+        signals, stands_for = measure_all(pairs, names), used.astype(np.float32)
+        if sampled:
+            places, stands_for = _sample(hits > 0, used, int(pairs.block.seeds[0]))
+            shares = np.take_along_axis(shares, places, 1) * np.where(
+                np.take_along_axis(hits, places, 1) > 0, stands_for, 0
+            )
+            flat = places + np.arange(len(used))[:, None] * used.shape[1]
+            signals = signals.reshape(len(names), -1).take(flat, axis=1)
+        return Examples(signals.transpose(1, 0, 2), shares, stands_for)
+
+    parts = [part for _, part in map_pairs(block_examples, evidence, seeds)]
+    return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+
+def _sample(
+    hits: NDArray[np.bool_], used: NDArray[np.bool_], seed: int
+) -> tuple[NDArray[np.intp], Floats]:
+    """Priority sampling (Duffield, Lund and Thorup): places, and how many each stands for.
+
+    It favours partners, and the early candidates, which are their closest rivals.
+    """
+    weights = np.where(hits, 20, 1 / np.sqrt(4 + np.arange(hits.shape[1]))) * used
+    priorities = weights / (1 - np.random.default_rng(seed).random(hits.shape))
+    order = np.argsort(-priorities, axis=1)
+    places, bar = order[:, :SAMPLED], np.take_along_axis(priorities, order[:, [SAMPLED]], 1)
+    chosen = np.take_along_axis(weights, places, 1)
+    stands_for = np.maximum(1, bar / np.maximum(chosen, 1e-9)) * (chosen > 0)
+    return places, stands_for.astype(np.float32)
+
+
+def logits_of(network: Network, signals: Floats) -> Floats:
+    """Seeds x candidates, from seeds x signals x candidates."""
+    columns = signals.transpose(1, 0, 2).reshape(signals.shape[1], -1)
+    return network.logits(columns).reshape(len(signals), -1)
+
+
+def recall_of(network: Network, examples: Examples) -> float:
+    logits = np.where(examples.stands_for > 0, logits_of(network, examples.signals), -np.inf)
+    top = top_of_rows(logits, TOP).tracks
+    return float((np.take_along_axis(examples.shares, top, 1) * (top != NO_TRACK)).sum(1).mean())
