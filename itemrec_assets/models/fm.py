@@ -8,17 +8,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from itemrec_assets.models.kernels.adagrad import Rates, latent_rows, randomize
-from itemrec_assets.models.kernels.factorization import (
-    Model,
-    Objective,
-    scratch_for,
-    sum_vectors,
-    train,
-)
+from itemrec_assets.models.kernels.adagrad import Rates, initialize, latent_rows
+from itemrec_assets.models.kernels.factorization import Model, Objective, sum_vectors, train
 from itemrec_assets.models.kernels.matrices import Features, read_counts, read_features
 from itemrec_assets.models.kernels.runs import Chunk, Pairs
 from itemrec_assets.models.kernels.sampling import alias_table, generator
+from itemrec_assets.models.kernels.scratch import Scratch
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.project.compute import machine_cores
 
@@ -51,12 +46,12 @@ class FactorizationMachine:
     threads: int = field(default_factory=machine_cores)
     seed: int = 0
     loss: Literal["logistic", "squared"] = "logistic"
-    l2: float = 0.02
+    l2: float = 0.05
     """The penalty on a vector, each time that an observed pair touches it."""
     l2_bias: float = 0.01
     exponent: float = 0.75
     """Negatives are drawn in proportion to a context's count to this power."""
-    learning_rate: float = 0.5
+    learning_rate: float = 0.4
     share_negatives: bool = True
     """False takes one pair at a time with fresh negatives, which is several times slower."""
 
@@ -81,7 +76,8 @@ class FactorizationMachine:
         self._check_settings()
         pairs = Pairs(read_counts(cooccurrences), RUN_LENGTH if self.share_negatives else 1)
         side = read_features(features, pairs.of_track)
-        model, objective = self._initial_model(pairs, side), self._objective(pairs)
+        objective = self._objective(pairs)
+        model = self._initial_model(pairs, side, objective)
         self.losses = []
         for epoch in range(1, self.epochs + 1):
             self.losses.append(self._epoch(epoch, model, side, pairs, objective))
@@ -100,15 +96,24 @@ class FactorizationMachine:
         if self.loss not in ("logistic", "squared"):
             raise ValueError(f"loss must be 'logistic' or 'squared', not {self.loss!r}")
 
-    def _initial_model(self, pairs: Pairs, side: Features) -> Model:
+    def _initial_model(self, pairs: Pairs, side: Features, objective: Objective) -> Model:
         """Noise for what the pairs will train. The rest is zero, and adds nothing at the end."""
         tracks, factors = len(pairs.of_track), int(self.factors)
         model = Model(*(latent_rows(count, factors) for count in (tracks, tracks, side.columns)))
+        # Equation 2 has no intercept. Unless the biases start at the base rate, the vectors
+        # spend themselves on it, and any feature, even noise, gets drawn in to help.
+        base = (
+            -math.log(objective.negatives)
+            if objective.logistic
+            else math.log2(objective.mean_count)
+        )
 
         def start(span: slice) -> None:
             state = generator(self.seed, 0, span.start)
-            for rows, seen in (model.tracks, pairs.of_track), (model.contexts, pairs.occurrences):
-                randomize(rows, span.start + np.flatnonzero(seen[span]), factors, state)
+            seeds = span.start + np.flatnonzero(pairs.of_track[span])
+            contexts = span.start + np.flatnonzero(pairs.occurrences[span])
+            initialize(model.tracks, seeds, factors, 0.0, state)
+            initialize(model.contexts, contexts, factors, base, state)
 
         map_threads(start, spans(tracks, TRACKS_A_TASK), self.threads)
         return model
@@ -125,12 +130,13 @@ class FactorizationMachine:
     def _epoch(
         self, epoch: int, model: Model, side: Features, pairs: Pairs, objective: Objective
     ) -> float:
-        rates = Rates(*np.float32([self.learning_rate, self.l2, self.l2_bias]))
+        rates = Rates(*map(np.float32, (self.learning_rate, self.l2, self.l2_bias)))
         block = BLOCK if self.share_negatives else 1
+        pool = pairs.longest_run * objective.negatives
 
         def learn(task: tuple[int, Chunk]) -> float:
             number, chunk = task
-            scratch = scratch_for(model, side, block, pairs.longest_run * objective.negatives)
+            scratch = Scratch.empty(model.tracks.width, block, pool, side.common)
             state = generator(self.seed, epoch, number)
             return train(model, side, chunk, objective, rates, scratch, state)
 

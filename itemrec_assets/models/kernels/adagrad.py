@@ -20,7 +20,7 @@ SQUARES, BIAS_SQUARES, BIAS = 3, 2, 1
 
 FIRST_SQUARES = np.float32(0.1)
 """Where each sum starts, so that a faint first gradient does not take a full step."""
-BIAS_PACE = np.float32(0.5)
+BIAS_PACE = np.float32(0.1)
 """A bias is one number, and would outrun a vector that spreads the same step over many."""
 INITIAL_NORM = 0.5
 """Shorter vectors all set off in the same few directions, which costs recall."""
@@ -58,13 +58,14 @@ def descend(
 
 
 @kernel
-def randomize(rows: Any, chosen: np.ndarray, factors: int, state: np.ndarray) -> None:
-    """Give the chosen rows uniform noise, in vectors about INITIAL_NORM long."""
+def initialize(rows: Any, chosen: np.ndarray, factors: int, bias: float, state: np.ndarray) -> None:
+    """Give the chosen rows this bias, and uniform noise in vectors about INITIAL_NORM long."""
     scale = np.float32(INITIAL_NORM * math.sqrt(3 / factors) / 2**31)
     for i in chosen:
         bits = random_bits(state)
         for j in range(factors):
             rows[i, j] = scale * np.float32(np.int32(mix(bits + np.uint64(j) * GOLDEN)))
+        rows[i, width_of(rows) - BIAS] = bias
 
 
 def latent_rows(count: int, factors: int) -> Rows:

@@ -20,12 +20,15 @@ import numpy as np
 from itemrec_assets.models.kernels.adagrad import BIAS, Rates, descend, tail, vector
 from itemrec_assets.models.kernels.jit import inlined, kernel
 from itemrec_assets.models.kernels.matrices import Features
-from itemrec_assets.models.kernels.rows import Rows, prefetch, totals, zero_row
-from itemrec_assets.models.kernels.runs import Chunk, bounded
+from itemrec_assets.models.kernels.rows import prefetch, totals, zero_row
+from itemrec_assets.models.kernels.runs import Chunk, bounded, later
 from itemrec_assets.models.kernels.sampling import draw
+from itemrec_assets.models.kernels.scratch import COUNT, SLOPE, WEIGHT, Scratch
 from itemrec_assets.models.kernels.vector import LANES, partial_dot, splat, total, with_tail
 
 ZERO, ONE = np.float32(0), np.float32(1)
+TOUCHES = 2
+"""Where the tail of a common feature's gathered gradient counts them."""
 
 
 class Model(NamedTuple):
@@ -40,47 +43,6 @@ class Objective(NamedTuple):
     noise: np.ndarray
     """The alias table that negatives are drawn from."""
     mean_count: np.float32
-
-
-class Scratch(NamedTuple):
-    """One thread's working memory."""
-
-    block: int
-    drawn: np.ndarray
-    """The contexts in the pool."""
-    pool: Any
-    """A copy of their rows."""
-    queries: Any
-    """q of each run in the block."""
-    slopes: Any
-    """p dL/dy of each run in the block, with each negative."""
-    pairs: Any
-    """A lane for each pair of the run: rows WEIGHT, COUNT and SLOPE."""
-    partials: Any
-    places: Any
-    """0, 1, 2 and so on, a lane for each negative."""
-    common: Any
-    """The gradients that common features gather over the block."""
-
-
-WEIGHT, COUNT, SLOPE = range(3)
-
-
-def scratch_for(model: Model, features: Features, block: int, pool: int) -> Scratch:
-    width = model.tracks.width
-    places = Rows(1, pool)
-    places.array[0] = np.arange(places.width)
-    return Scratch(
-        block=block,
-        drawn=np.zeros(pool, np.int64),
-        pool=Rows(pool, width),
-        queries=Rows(block, width),
-        slopes=Rows(block * places.width // LANES, LANES),
-        pairs=Rows(3, LANES),
-        partials=Rows(places.width, LANES),
-        places=Rows.of(places.array.reshape(-1, LANES)),
-        common=Rows(features.common, width),
-    )
 
 
 @inlined
@@ -111,29 +73,29 @@ def track_side(model: Model, features: Features, track: int) -> tuple[Any, np.fl
 
 @inlined
 def learn_positives(
-    contexts: Any, chunk: Chunk, run: Any, q: Any, own: np.float32,
+    contexts: Any, chunk: Chunk, now: int, q: Any, own: np.float32,
     objective: Objective, rates: Rates, scratch: Scratch,
 ) -> tuple[Any, np.float32, np.float32, Any]:  # fmt: skip
-    """Step the run's contexts. Returns the gradients of q and `own`, the weight, and the loss."""
-    pairs, start, length = scratch.pairs, np.uint64(run.start), np.uint64(run.length)
+    """Step the run's contexts. Returns the gradients of q and `own`, the sum of p, and the loss."""
+    run, pairs = chunk.runs[now], scratch.pairs
+    ids, counts = chunk.contexts[run.start :], chunk.counts[run.start :]
     pairs[WEIGHT], pairs[COUNT] = splat(0), splat(1)
-    for i in range(length):
-        pairs[WEIGHT, i], pairs[COUNT, i] = (
-            bounded(chunk.counts[start + i]),
-            chunk.counts[start + i],
-        )
-    for i in range(length):
-        scratch.partials[i] = partial_dot(q, contexts[chunk.contexts[start + i]])
+    for i in range(run.length):
+        pairs[WEIGHT, i], pairs[COUNT, i] = bounded(counts[i]), counts[i]
+        scratch.partials[i] = partial_dot(q, contexts[ids[i]])
     y, p = own + totals(scratch.partials, 0), pairs[WEIGHT] / objective.mean_count
     loss, slope = logistic_loss(y) if objective.logistic else squared_loss(y, pairs[COUNT])
     pairs[SLOPE] = p * slope
     gradient = zero_row(contexts)
-    for i in range(length):
-        gradient += pairs[SLOPE, i] * contexts[chunk.contexts[start + i]]
-    for i in range(length):
-        descend(
-            contexts, chunk.contexts[start + i], pairs[SLOPE, i] * q, pairs[SLOPE, i], ONE, rates
-        )
+    for i in range(run.length):
+        gradient += pairs[SLOPE, i] * contexts[ids[i]]
+    # Fetches made all at once would stall; between the steps they cost nothing.
+    coming = later(chunk, now, 2)
+    for i in range(max(run.length, coming.length)):
+        if i < coming.length:
+            prefetch(contexts, chunk.contexts[coming.start + i])
+        if i < run.length:
+            descend(contexts, ids[i], pairs[SLOPE, i] * q, pairs[SLOPE, i], ONE, rates)
     return gradient, total(p * slope), total(p), p * loss
 
 
@@ -142,18 +104,17 @@ def learn_negatives(
     member: int, used: int, q: Any, own: np.float32, p: np.float32, gradient: Any, scratch: Scratch
 ) -> tuple[Any, np.float32, Any]:
     """Score the first `used` of the pool. Returns the gradients of q and `own`, and the loss."""
-    groups = (len(scratch.drawn) + LANES - 1) // LANES
     for j in range(used):
         scratch.partials[j] = partial_dot(q, scratch.pool[j])
     slopes, losses = splat(0), splat(0)
-    for group in range(groups):
+    for group in range(scratch.groups):
         in_use = min(max(used - scratch.places[group], 0), 1)
         loss, slope = logistic_loss(-(own + totals(scratch.partials, group * LANES)))
-        scratch.slopes[member * groups + group] = -p * in_use * slope
+        scratch.slopes[member * scratch.groups + group] = -p * in_use * slope
         slopes -= p * in_use * slope
         losses += p * in_use * loss
     for j in range(used):
-        gradient += scratch.slopes[member * groups, j] * scratch.pool[j]
+        gradient += scratch.slopes[member * scratch.groups, j] * scratch.pool[j]
     return gradient, total(slopes), losses
 
 
@@ -162,50 +123,47 @@ def step_track_side(
     model: Model, features: Features, track: int, q: Any, gradient: Any, slope: np.float32,
     touches: np.float32, rates: Rates, scratch: Scratch,
 ) -> None:  # fmt: skip
-    """By equation 2, a member's gradient is x (gradient + slope (q - x v))."""
+    """By equation 2, the gradient of each v in q is x (gradient + slope (q - x v))."""
     shared = gradient + slope * q
     descend(model.tracks, track, shared - slope * model.tracks[track], slope, touches, rates)
     for entry in range(features.offsets[track], features.offsets[track + 1]):
         feature, x = features.ids[entry], features.values[entry]
-        own = x * shared - slope * x * x * model.features[feature]
+        gradient = x * shared - slope * x * x * model.features[feature]
         if feature < features.common:
-            scratch.common[feature] += with_tail(own, (0, touches, slope * x))
+            scratch.common[feature] += with_tail(gradient, (0, touches, slope * x))
         else:
-            descend(model.features, feature, own, slope * x, touches, rates)
+            descend(model.features, feature, gradient, slope * x, touches, rates)
 
 
 @inlined
-def draw_pool(contexts: Any, objective: Objective, scratch: Scratch, state: np.ndarray) -> None:
+def draw_upcoming(objective: Objective, scratch: Scratch, state: np.ndarray) -> None:
+    for j in range(len(scratch.upcoming)):
+        scratch.upcoming[j] = draw(state, objective.noise)
+
+
+@inlined
+def fill_pool(contexts: Any, scratch: Scratch) -> None:
     for j in range(len(scratch.drawn)):
-        scratch.drawn[j] = draw(state, objective.noise)
-    for j in range(len(scratch.drawn)):
+        scratch.drawn[j] = scratch.upcoming[j]
         scratch.pool[j] = contexts[scratch.drawn[j]]
 
 
 @inlined
-def step_pool(
-    contexts: Any, members: int, objective: Objective, rates: Rates, scratch: Scratch
-) -> None:
-    groups = (len(scratch.drawn) + LANES - 1) // LANES
+def step_pool(contexts: Any, members: int, rates: Rates, scratch: Scratch) -> None:
     for j in range(len(scratch.drawn)):
+        prefetch(contexts, scratch.drawn[j])
         gradient, slope = zero_row(contexts), ZERO
         for member in range(members):
-            gradient += scratch.slopes[member * groups, j] * scratch.queries[member]
-            slope += scratch.slopes[member * groups, j]
-        descend(
-            contexts,
-            scratch.drawn[j],
-            gradient,
-            slope,
-            ZERO,
-            rates,
-        )
+            gradient += scratch.slopes[member * scratch.groups, j] * scratch.sums[member]
+            slope += scratch.slopes[member * scratch.groups, j]
+        prefetch(contexts, scratch.upcoming[j])
+        descend(contexts, scratch.drawn[j], gradient, slope, ZERO, rates)
 
 
 @inlined
 def step_common(rows: Any, features: Features, rates: Rates, scratch: Scratch) -> None:
     for feature in range(features.common):
-        touches = tail(scratch.common, feature, 2)
+        touches = tail(scratch.common, feature, TOUCHES)
         if touches > 0:
             slope = tail(scratch.common, feature, BIAS)
             descend(rows, feature, scratch.common[feature], slope, touches, rates)
@@ -214,24 +172,19 @@ def step_common(rows: Any, features: Features, rates: Rates, scratch: Scratch) -
 
 @inlined
 def fetch_ahead(model: Model, features: Features, chunk: Chunk, now: int) -> None:
-    """Each read that a run depends on starts a run before the next one does."""
-    last = len(chunk.runs) - 1
-    far, middle, near = (
-        chunk.runs[min(now + 5, last)],
-        chunk.runs[min(now + 3, last)],
-        chunk.runs[min(now + 1, last)],
-    )
-    for pair in (far.start, far.start + far.length - 1):
+    """A run's reads depend on one another, so each link of the chain starts two runs earlier."""
+    run = later(chunk, now, 6)
+    for pair in run.start, run.start + run.length - 1:
         prefetch(chunk.contexts, pair)
         prefetch(chunk.counts, pair)
-    prefetch(features.offsets, far.track)
-    prefetch(features.ids, features.offsets[middle.track])
-    prefetch(features.values, features.offsets[middle.track])
-    prefetch(model.tracks, near.track)
-    for entry in range(features.offsets[near.track], features.offsets[near.track + 1]):
+    prefetch(features.offsets, run.track)
+    run = later(chunk, now, 4)
+    prefetch(features.ids, features.offsets[run.track])
+    prefetch(features.values, features.offsets[run.track])
+    run = later(chunk, now, 2)
+    prefetch(model.tracks, run.track)
+    for entry in range(features.offsets[run.track], features.offsets[run.track + 1]):
         prefetch(model.features, features.ids[entry])
-    for pair in range(near.start, near.start + near.length):
-        prefetch(model.contexts, chunk.contexts[pair])
 
 
 @kernel
@@ -241,16 +194,18 @@ def train(
 ) -> float:  # fmt: skip
     """One pass over the chunk. Returns the sum of its weighted losses."""
     loss = 0.0
+    draw_upcoming(objective, scratch, state)
     for first in range(0, len(chunk.runs), scratch.block):
         members = min(scratch.block, len(chunk.runs) - first)
-        draw_pool(model.contexts, objective, scratch, state)
+        fill_pool(model.contexts, scratch)
+        draw_upcoming(objective, scratch, state)
         for member in range(members):
             run = chunk.runs[first + member]
             pairs = np.float32(run.length)
             q, own = track_side(model, features, run.track)
-            q = scratch.queries[member] = with_tail(q, (0, 0, 1))  # the 1 meets the context's bias
+            q = scratch.sums[member] = with_tail(q, (0, 0, 1))  # the 1 meets the context's bias
             gradient, slope, weight, losses = learn_positives(
-                model.contexts, chunk, run, q, own, objective, rates, scratch
+                model.contexts, chunk, first + member, q, own, objective, rates, scratch
             )
             fetch_ahead(model, features, chunk, first + member)
             gradient, negative_slope, negative_losses = learn_negatives(
@@ -259,7 +214,7 @@ def train(
             slope += negative_slope
             step_track_side(model, features, run.track, q, gradient, slope, pairs, rates, scratch)
             loss += total(losses + negative_losses)
-        step_pool(model.contexts, members, objective, rates, scratch)
+        step_pool(model.contexts, members, rates, scratch)
         step_common(model.features, features, rates, scratch)
     return loss
 

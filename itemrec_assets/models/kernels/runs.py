@@ -1,7 +1,7 @@
 """Cuts a co-occurrence matrix into runs: a few pairs of one track, which are trained together."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -47,6 +47,11 @@ class Pairs:
         shuffle(self.runs, state)
         for span in spans(len(self.runs), CHUNK):
             yield Chunk(self.runs[span], self.contexts, self.counts)
+
+
+@inlined
+def later(chunk: Chunk, now: int, steps: int) -> Any:
+    return chunk.runs[min(now + steps, len(chunk.runs) - 1)]
 
 
 @inlined
