@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+BENCHMARKS ?= kernel cooccurrences ingest serving search
+
+.PHONY: demo test lint ui bench lock
+
+demo: $(INSTALLED)
+	$(BIN)/itemrec demo data
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The project that ITEMREC_PROJECT names, else the demo.
+ui: $(if $(ITEMREC_PROJECT),$(INSTALLED),demo)
+	$(BIN)/itemrec -C "$(or $(ITEMREC_PROJECT),data)" ui
+
+bench: $(INSTALLED)
+	@for name in $(BENCHMARKS); do \
+		printf '\n## %s\n\n' $$name && $(BIN)/python -m benchmarks.$$name || exit; \
+	done
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(INSTALLED): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--requirement requirements.lock --editable .
+	touch $@
