@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,27 @@ def real_data():
     if not (folder := os.environ.get("ITEMREC_TEST_DATA")):
         pytest.skip("ITEMREC_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_outside_project():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("DAGSTER_HOME", raising=False)
+        patch.delenv("ITEMREC_PROJECT", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A project that has run once. Read it, and leave it as it is."""
+    from itemrec_tests import projects  # brings in Dagster, which most tests do without
+
+    root = projects.make(tmp_path_factory.mktemp("finished"))
+    projects.itemrec("-C", root, "run")
+    return root
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy of that project, to change."""
+    return shutil.copytree(finished, tmp_path / "project")

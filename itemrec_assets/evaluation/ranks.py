@@ -74,5 +74,6 @@ def _rank_partners(
             rival_mass = total - counts[seed] - counts[partner]
             figures[row, 1] += share * (mass - counts[partner]) / 2 / rival_mass
             # A tie across the edge of the list gives each of the tied tracks an equal chance.
-            figures[row, 2] += share * min(1, max(0, (TOP - above) / max(1, through - above)))
+            room, tied = float(TOP - above), float(through - above)
+            figures[row, 2] += share * min(1.0, max(0.0, room / max(1.0, tied)))
     return figures

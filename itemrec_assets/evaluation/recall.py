@@ -32,6 +32,11 @@ class ListFigures(NamedTuple):
 def list_figures(similarity: Similarity, split: Split, seeds: Tracks) -> ListFigures:
     training = split.training
     lists = similarity.neighbours(seeds, training.played, DEPTH, training.compute.threads).tracks
+    return figures_of_lists(lists, split, seeds)
+
+
+def figures_of_lists(lists: NDArray[np.int32], split: Split, seeds: Tracks) -> ListFigures:
+    training = split.training
     partners = split.pairs[seeds]
     hits = _hits(partners, lists)
     wanted = np.diff(partners.indptr)

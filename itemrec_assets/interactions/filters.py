@@ -1,4 +1,4 @@
-"""The paper's filters (section 2.1): drop thin listeners and tracks, and sample the crowded ones."""
+"""The paper's filters (section 2.1): drop thin listeners and tracks, and sample crowded ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from itemrec_assets.interactions.positives import held_out_files, train_files
 from itemrec_assets.interactions.queries import copy, sql
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.markdown import table
 from itemrec_assets.project.settings import PositiveSettings
 from itemrec_assets.project.tables import TRACK_ID, USER_ID, Column
 
@@ -27,7 +28,7 @@ FEWEST_WARM_TRACKS = 3  # a seed, a partner and a rival
 IN_LISTENING_ORDER = "ORDER BY listener, timestamp, track"
 
 
-class Step(NamedTuple):
+class FunnelStep(NamedTuple):
     """What is left after one step of the funnel."""
 
     name: str
@@ -43,7 +44,7 @@ def filter_positives(
     seed: int,
     out: Path,
     compute: Compute,
-) -> list[Step]:
+) -> list[FunnelStep]:
     """Writes the tables that `Training` reads to the folder `out`, and returns the funnel."""
     with compute.duckdb() as db:
         _number(db, merged, catalogue)
@@ -65,14 +66,8 @@ def filter_positives(
     return funnel
 
 
-def funnel_table(funnel: Sequence[Step]) -> str:
-    """Markdown, padded so that it reads in a terminal too."""
-    lines = [f"| {'Step':<33} |        Rows | Listeners |    Tracks |"]
-    lines.append(f"|{'-' * 35}|------------:|----------:|----------:|")
-    lines += [
-        f"| {s.name:<33} | {s.rows:>11,} | {s.listeners:>9,} | {s.tracks:>9,} |" for s in funnel
-    ]
-    return "\n".join(lines)
+def funnel_table(funnel: Sequence[FunnelStep]) -> str:
+    return table(["Step", "Rows", "Listeners", "Tracks"], funnel)
 
 
 def _number(db: duckdb.DuckDBPyConnection, merged: Path, catalogue: Path) -> None:
@@ -103,17 +98,17 @@ def _drop_thin(db: duckdb.DuckDBPyConnection, settings: PositiveSettings) -> Non
         pass
 
 
-def _step(db: duckdb.DuckDBPyConnection, name: str, table: str) -> Step:
-    query = f"SELECT count(*), count(DISTINCT listener), count(DISTINCT track) FROM {table}"
-    return Step(name, *db.execute(query).fetchall()[0])
+def _step(db: duckdb.DuckDBPyConnection, name: str, rows: str) -> FunnelStep:
+    query = f"SELECT count(*), count(DISTINCT listener), count(DISTINCT track) FROM {rows}"
+    return FunnelStep(name, *db.execute(query).fetchall()[0])
 
 
 def _write(db: duckdb.DuckDBPyConnection, out: Path) -> None:
     copy(db, sql("counted_tracks"), out / "tracks.parquet")
     copy(
         db,
-        f"""SELECT listener, "user", track, timestamp, positive
-            FROM listens WHERE NOT skipped {IN_LISTENING_ORDER}""",
+        f"""SELECT user_id, listener, listens."user", track, timestamp, positive
+            FROM listens JOIN listeners USING (listener) WHERE NOT skipped {IN_LISTENING_ORDER}""",
         out / "listens.parquet",
     )
     copy(
@@ -125,7 +120,7 @@ def _write(db: duckdb.DuckDBPyConnection, out: Path) -> None:
     )
 
 
-def _too_little(funnel: Sequence[Step], settings: PositiveSettings) -> str:
+def _too_little(funnel: Sequence[FunnelStep], settings: PositiveSettings) -> str:
     listens, positives = funnel[0].rows, funnel[1].rows
     advice = []
     if positives < listens / 2 and settings.min_full_listens > 1:

@@ -1,13 +1,13 @@
 """The user-interaction model (section 2.1): a user's events on a track merge into one listen."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
-import polars as pl
-
-from itemrec_assets.interactions.queries import copy, sql
+from itemrec_assets.interactions.queries import copy, count_rows, sql
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import PositiveSettings
 from itemrec_assets.project.tables import TRACK_ID, USER_ID, Column
@@ -25,6 +25,16 @@ MERGED = (
 BYTES_AN_EVENT = 300  # of DuckDB's memory, while merging
 
 
+class Log(NamedTuple):
+    """Files of canonical events on each side of a cutoff, and their catalogue."""
+
+    train: Sequence[Path]
+    test: Sequence[Path]
+    catalogue: Path
+    since: datetime | None = None
+    """Earlier events are left out."""
+
+
 def train_files(merged: Path) -> list[Path]:
     """Every listen before the cutoff, positive or not, in shards of whole users."""
     return sorted(merged.glob("train-*.parquet"))
@@ -36,25 +46,20 @@ def held_out_files(merged: Path) -> list[Path]:
 
 
 def merge_positives(
-    train_events: Sequence[Path],
-    test_events: Sequence[Path],
-    catalogue: Path,
+    log: Log,
     settings: PositiveSettings,
     out: Path,
     compute: Compute,
 ) -> None:
     """Fills the folder `out`. The two sides of the cutoff are merged apart from each other."""
-    events = pl.scan_parquet([*train_events, *test_events], glob=False).select(pl.len()).collect()
-    shards = max(1, ceil(events.item() * BYTES_AN_EVENT / compute.memory))
-    merge = partial(merge_shard, train_events, test_events, catalogue, settings, out, compute)
+    shards = max(1, ceil(count_rows([*log.train, *log.test]) * BYTES_AN_EVENT / compute.memory))
+    merge = partial(merge_shard, log, settings, out, compute)
     with compute.executor() as executor:
         list(executor.map(merge, range(shards), [shards] * shards))
 
 
 def merge_shard(
-    train_events: Sequence[Path],
-    test_events: Sequence[Path],
-    catalogue: Path,
+    log: Log,
     settings: PositiveSettings,
     out: Path,
     compute: Compute,
@@ -62,17 +67,18 @@ def merge_shard(
     shards: int,
 ) -> None:
     query, parameters = _listens_query(settings)
-    parameters |= {"catalogue": str(catalogue), "shard": shard, "shards": shards}
+    parameters |= {"catalogue": str(log.catalogue), "since": log.since}
+    parameters |= {"shard": shard, "shards": shards}
     train = out / f"train-{shard:04}.parquet"
     with compute.duckdb() as db:
-        copy(db, query, train, events=list(map(str, train_events)), **parameters)
-        if test_events:
+        copy(db, query, train, events=list(map(str, log.train)), **parameters)
+        if log.test:
             copy(
                 db,
                 f"FROM ({query}) ANTI JOIN read_parquet($train) USING (user_id, track_id)"
                 " WHERE positive",
                 out / f"test-{shard:04}.parquet",
-                events=list(map(str, test_events)),
+                events=list(map(str, log.test)),
                 train=str(train),
                 **parameters,
             )

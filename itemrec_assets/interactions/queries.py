@@ -1,9 +1,11 @@
-"""The SQL under sql/, and the one way in which its results are written."""
+"""The SQL under sql/, and the Parquet files that hold its results."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 
 def sql(name: str) -> str:
@@ -14,3 +16,7 @@ def copy(db: duckdb.DuckDBPyConnection, query: str, out: Path, **parameters: obj
     """Writes a query's rows to a Parquet file, and returns their number."""
     db.execute(f"COPY ({query}) TO $out (FORMAT parquet)", {**parameters, "out": str(out)})
     return int(db.fetchall()[0][0])
+
+
+def count_rows(tables: Sequence[Path]) -> int:
+    return int(pl.scan_parquet(list(tables), glob=False).select(pl.len()).collect().item())

@@ -1,7 +1,6 @@
 """Time splits: a training set, and the pairs of tracks that were heard together after it."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from itemrec_assets.interactions.filters import Step, filter_positives
+from itemrec_assets.interactions.filters import FunnelStep, filter_positives
 from itemrec_assets.interactions.histories import Histories
-from itemrec_assets.interactions.positives import held_out_files, merge_positives
+from itemrec_assets.interactions.positives import Log, held_out_files, merge_positives
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
 from itemrec_assets.project.compute import Compute
@@ -69,8 +68,13 @@ def held_out_pairs(merged: Path, training: Training, users: Users = "all") -> pl
         validation = [id_ for id_ in ids if zlib.crc32(id_.encode()) % VALIDATION_ONE_IN == 0]
         chosen = pl.col("user_id").is_in(pl.Series(validation, dtype=pl.String).implode())
         rows = rows.filter(chosen if users == "validation" else ~chosen)
+    return window_pairs(rows, training)
+
+
+def window_pairs(positives: pl.DataFrame, training: Training) -> pl.DataFrame:
+    """From rows of merged listens, with the tracks numbered as in `training`."""
     rows = (
-        rows.join(training.tracks.select("track_id").with_row_index("track"), on="track_id")
+        positives.join(training.tracks.select("track_id").with_row_index("track"), on="track_id")
         .sort("user_id", "session", "timestamp", "track")
         .with_columns(
             listener=pl.struct("user_id", "session").rle_id(), user=pl.col("user_id").rle_id()
@@ -80,18 +84,18 @@ def held_out_pairs(merged: Path, training: Training, users: Users = "all") -> pl
 
 
 def write_split(
-    train_events: Sequence[Path],
-    test_events: Sequence[Path],
-    catalogue: Path,
+    log: Log,
     settings: Settings,
     out: Path,
     compute: Compute,
     users: Users = "all",
-) -> list[Step]:
+) -> list[FunnelStep]:
     """Every step from events to a `Split` at once. With no test events, only its `Training`."""
-    merge_positives(train_events, test_events, catalogue, settings.positives, out, compute)
-    funnel = filter_positives(out, catalogue, settings.positives, settings.model.seed, out, compute)
-    if test_events:
+    merge_positives(log, settings.positives, out, compute)
+    funnel = filter_positives(
+        out, log.catalogue, settings.positives, settings.model.seed, out, compute
+    )
+    if log.test:
         training = Training(out, settings.window, compute)
         held_out_pairs(out, training, users).write_parquet(out / PAIRS)
     return funnel

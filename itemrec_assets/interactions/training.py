@@ -16,6 +16,8 @@ from itemrec_assets.project.settings import WindowSettings
 
 Mask = NDArray[np.bool_]
 
+HISTORY = ("listener", "user", "track", "timestamp")
+
 
 @dataclass(frozen=True)
 class Training:
@@ -68,17 +70,17 @@ class Training:
     @cached_property
     def positives(self) -> Histories:
         """Filtered and sampled: what the paper trains on."""
-        return self._histories(self._read("positives", "listener", "user", "track", "timestamp"))
+        return self._histories(self._read("positives", *HISTORY))
 
     @cached_property
     def all_positives(self) -> Histories:
         """Before the filters, so with the cold tracks."""
-        return self._histories(self._read("listens").filter("positive"))
+        return self._histories(self._read("listens", *HISTORY, "positive").filter("positive"))
 
     @cached_property
     def listens(self) -> Histories:
         """Positive or not: everything that was heard and not merely skipped."""
-        return self._histories(self._read("listens"))
+        return self._histories(self._read("listens", *HISTORY))
 
     @cached_property
     def cooccurrences(self) -> sparse.csr_array:

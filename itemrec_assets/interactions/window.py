@@ -46,17 +46,21 @@ def count_shard(window: WindowSettings, histories: Histories) -> pl.DataFrame:
     keys.sort()
     if window.weights == "none":
         starts = _run_starts(keys)
-        counts = np.diff(starts, append=len(keys))
+        counts = np.empty(len(starts), np.float32)
+        np.subtract(starts[1:], starts[:-1], out=counts[:-1])
+        counts[-1:] = len(keys) - starts[-1:]
     else:
         weights = _weights(window)[keys % DISTANCE_SLOTS]
         starts = _run_starts(keys // DISTANCE_SLOTS)
-        counts = np.add.reduceat(weights, starts) if len(starts) else weights
-    key = pl.col("key")
-    return pl.DataFrame({"key": keys[starts], "count": counts.astype(np.float32)}).select(
-        track=(key // (TRACK_SLOTS * DISTANCE_SLOTS)).cast(pl.Int32),
-        context=(key // DISTANCE_SLOTS % TRACK_SLOTS).cast(pl.Int32),
+        counts = (np.add.reduceat(weights, starts) if len(starts) else weights).astype(np.float32)
+    keys = keys[starts]
+    pair = pl.col("key") // DISTANCE_SLOTS
+    unpacked = pl.LazyFrame({"key": keys, "count": counts}).select(
+        track=(pair // TRACK_SLOTS).cast(pl.Int32),
+        context=(pair % TRACK_SLOTS).cast(pl.Int32),
         count="count",
     )
+    return unpacked.collect()
 
 
 def symmetric_matrix(pairs: pl.DataFrame, track_count: int) -> sparse.csr_array:
@@ -82,7 +86,7 @@ def _packed_occurrences(histories: Histories, window: WindowSettings) -> NDArray
     rows = pl.DataFrame(
         {"listener": histories.listeners(), "track": histories.tracks, "time": histories.seconds}
     )
-    parts = [np.empty(0, np.uint64)]
+    keys, filled = np.empty(len(rows) * _reach(window), np.uint64), 0
     for places in range(1, min(_reach(window), len(rows)) + 1):
         earlier = rows.head(-places).rename(lambda name: f"earlier_{name}")
         near, distance = _within(window, places)
@@ -93,8 +97,10 @@ def _packed_occurrences(histories: Histories, window: WindowSettings) -> NDArray
         found = both.filter(near).select(key).collect().to_series()
         if found.is_empty():
             break
-        parts += [chunk.to_numpy() for chunk in found.get_chunks()]
-    return np.concatenate(parts)
+        for chunk in found.get_chunks():
+            keys[filled : filled + len(chunk)] = chunk.to_numpy()
+            filled += len(chunk)
+    return keys[:filled]
 
 
 def _within(window: WindowSettings, places: int) -> tuple[pl.Expr, pl.Expr]:

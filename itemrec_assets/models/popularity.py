@@ -28,7 +28,7 @@ class OneList(Similarity):
 
     def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
         top = top_of_rows(self.scores[None, candidates], n)
-        return Lists(*(array.repeat(len(seeds), axis=0) for array in top))
+        return Lists._make(array.repeat(len(seeds), axis=0) for array in top)
 
     def save(self, folder: Path) -> None:
         np.save(folder / "scores.npy", self.scores)

@@ -40,3 +40,5 @@ class Recipe:
     defaults: Parameters = field(default_factory=dict)
     space: Mapping[str, Between | OneOf] = field(default_factory=dict)
     """What tuning may try for the parameters that it searches."""
+    version: str = "1"
+    """Raise it when a change to the code should make stored models stale."""

@@ -73,7 +73,7 @@ class Embedding(Similarity):
     @cached_property
     def unit(self) -> NDArray[np.float32]:
         lengths = np.linalg.norm(self.vectors, axis=1, keepdims=True)
-        return self.vectors / np.where(lengths > 0, lengths, 1)
+        return self.vectors / np.maximum(lengths, np.finfo(np.float32).tiny)
 
     def scorer(self, candidates: Tracks) -> Scorer:
         columns = self.unit[candidates].T

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import psutil
 
+from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import ComputeSettings
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -39,7 +40,7 @@ class Compute:
     @contextmanager
     def duckdb(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """An in-memory connection in UTC, with a private spill folder, that downloads nothing."""
-        with TemporaryDirectory(prefix="spill-", dir=self.scratch) as spill:
+        with TemporaryDirectory(prefix=UNFINISHED, dir=self.scratch) as spill:
             config: dict[str, str | bool | int | float | list[str]] = {
                 "threads": self.threads,
                 "memory_limit": f"{self.memory}B",

@@ -47,7 +47,7 @@ class PositiveSettings(Section):
 class WindowSettings(Section):
     """The window that slides over each listener's positives."""
 
-    radius: int = Field(5, ge=1, le=500)
+    radius: int = Field(default=5, ge=1, le=500)
     """Tracks on each side of the central one."""
     minutes: PositiveFloat | None = None
     """Set this for a window by time: it then reaches this far on each side, not `radius` tracks."""
@@ -58,9 +58,9 @@ class WindowSettings(Section):
 class ModelSettings(Section):
     """What all the models share."""
 
-    factors: int = Field(150, ge=2, le=1024)
+    factors: int = Field(default=150, ge=2, le=1024)
     """The length of a track's vector."""
-    negatives: int = Field(5, ge=1, le=64)
+    negatives: int = Field(default=5, ge=1, le=64)
     """Negative samples a pair, in the paper's FM."""
     loss: Literal["logistic", "squared"] = "logistic"
     """The loss of the paper's FM: logistic or squared."""
@@ -72,7 +72,34 @@ class TuningSettings(Section):
     """The search for each model's settings, on validation data."""
 
     seconds: NonNegativeFloat = 150
-    """The time budget a split, shared among the models. 0 keeps the defaults."""
+    """The time budget a split, shared equally among the models. 0 keeps the defaults."""
+    trials: PositiveInt = 16
+    """The most settings to try for each model."""
+
+
+class RefreshSettings(Section):
+    """Unattended runs, and what follows each one."""
+
+    schedule: str | None = None
+    """When to run, in cron's form: "0 3 * * *" is nightly."""
+    timezone: str = "UTC"
+    """The schedule's time zone, such as "Europe/Berlin"."""
+    on_new_files: bool = False
+    """Run whenever a log file appears, changes or goes."""
+    stale_after_hours: PositiveFloat = 48
+    """An unattended project gets a warning when its newest event is older than this."""
+    history_days: PositiveInt | None = None
+    """Train on this many days before the cutoff, or before the newest event. All, if unset."""
+    retune_days: NonNegativeInt = 28
+    """A refresh starts from the published model until the latest split has moved on this far."""
+    keep_versions: int = Field(default=5, ge=2)
+    """Published versions to keep for rollback."""
+    export_neighbours: str | None = None
+    """A file to write the lists to after each publish. Its extension picks the format."""
+    export_vectors: str | None = None
+    """The same for the vectors."""
+    webhook: str | None = Field(default=None, pattern=r"^https?://")
+    """An address that gets a JSON POST when a run fails or its model is held back."""
 
 
 class ComputeSettings(Section):
@@ -97,4 +124,5 @@ class Settings(Section):
     window: WindowSettings = WindowSettings()
     model: ModelSettings = ModelSettings()
     tuning: TuningSettings = TuningSettings()
+    refresh: RefreshSettings = RefreshSettings()
     compute: ComputeSettings = ComputeSettings()

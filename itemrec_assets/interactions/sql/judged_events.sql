@@ -12,4 +12,4 @@ SELECT
     full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove') AS heard
 FROM read_parquet($events)
 LEFT JOIN (SELECT track_id, duration_ms FROM read_parquet($catalogue)) USING (track_id)
-WHERE $shards = 1 OR hash(user_id) % $shards = $shard
+WHERE ($shards = 1 OR hash(user_id) % $shards = $shard) AND ($since IS NULL OR timestamp >= $since)

@@ -1,0 +1,3 @@
+from itemrec_assets.cli.main import main
+
+main(prog_name="itemrec")

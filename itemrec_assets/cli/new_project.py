@@ -1,0 +1,104 @@
+"""Making a project: scans the user's files, and chooses the settings that suit them."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from itemrec_assets.ingest.catalogue import write_catalogue
+from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_events, remarks
+from itemrec_assets.ingest.sources import Sources, Summary, read_sources
+from itemrec_assets.interactions.positives import Log
+from itemrec_assets.interactions.thresholds import choose_thresholds
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.files import UNFINISHED
+from itemrec_assets.project.layout import Project
+from itemrec_assets.project.periods import Calendar, choose_unit
+from itemrec_assets.project.settings import PositiveSettings, Settings
+from itemrec_assets.project.toml import FILE, merged, validated, write_settings
+
+LARGE_EVENTS, LARGE_USERS = 3_000_000, 5000  # such a log suits the paper's filters
+
+
+class Found(NamedTuple):
+    project: Project
+    sources: Sources
+    summary: Summary
+    remarks: list[str]
+    """What was chosen for the user, in sentences."""
+
+
+def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> Found:
+    """`chosen` holds the user's own settings, which win. Nothing is written over."""
+    if (root / FILE).exists():
+        raise ItemrecError(f"{root / FILE} exists already. Edit it, or name another folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    root, chosen = root.resolve(), dict(chosen)
+    overrides = chosen.pop("events", {})
+    if not isinstance(overrides, Mapping):
+        raise ItemrecError("--set events=...: name the logs with --events.")
+
+    def project_with(found: Mapping[str, Any]) -> Project:
+        return Project(root, validated(Settings, merged(found, chosen), "--set"))
+
+    found: dict[str, Any] = {"splits": {"start": date.min, "end": date.min}}
+    catalogue = recognise_catalogue(project_with(found).settings.catalogue, root)
+    chosen["catalogue"] = catalogue.model_dump()
+    found["events"] = [s for log in logs for s in recognise_events(log, root, overrides)]
+    project = project_with(found)
+    with project.locked():
+        sources = read_sources(
+            project.settings, root, project.source_cache, project.compute, project.forgotten
+        )
+        if not sources.first or not sources.last:
+            raise ItemrecError(f"There are no events in {', '.join(logs)}.")
+        first, last = sources.first.date(), sources.last.date()
+        found["splits"] = {"start": first, "end": last, "period": choose_unit(first, last)}
+        summary = sources.summary(project.compute)
+        found["positives"] = _thresholds(
+            project, sources, summary, chosen.get("positives", {})
+        ).model_dump()
+    project = project_with(found)
+    write_settings(project.settings, root / FILE)
+    words = [*remarks(project.settings.events), *_remarks(project.settings, chosen)]
+    return Found(project, sources, summary, words)
+
+
+def _thresholds(
+    project: Project, sources: Sources, summary: Summary, fixed: Mapping[str, Any]
+) -> PositiveSettings:
+    """Also tries the catalogue, so that a fault in it shows now and not at the first run."""
+    assert sources.first and sources.last
+    compute = project.compute
+    with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
+        events, catalogue = Path(scratch, "events.parquet"), Path(scratch, "catalogue.parquet")
+        write_catalogue(sources, project.settings, project.root, catalogue, compute)
+        if summary.rows >= LARGE_EVENTS and summary.users >= LARGE_USERS:
+            return project.settings.positives
+        write_events(
+            sources, sources.first.date(), sources.last.date() + timedelta(1), events, compute
+        )
+        return choose_thresholds(Log([events], [], catalogue), fixed, compute)
+
+
+def _remarks(settings: Settings, chosen: Mapping[str, Any]) -> list[str]:
+    splits = settings.splits
+    cutoffs = Calendar.covering(splits.start, splits.end, splits.period).cutoffs
+    words = [
+        f"Splits: {len(cutoffs)}, one each {splits.period}."
+        if cutoffs
+        else "The log is too short to split, so a model will be published without being measured."
+    ]
+    paper = PositiveSettings.model_validate(chosen.get("positives", {}))
+    if changes := [
+        f"{key} = {value}" for key, value in settings.positives if value != getattr(paper, key)
+    ]:
+        words.append(
+            "The paper's filters would leave too little of this log, so [positives] has"
+            f" {', '.join(changes)}."
+        )
+    if settings.positives.listener == "session":
+        words.append("Listening sessions stand in for users in the filters and the window.")
+    return words

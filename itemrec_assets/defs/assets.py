@@ -1,0 +1,142 @@
+"""Turns a stage into a Dagster asset, with its partitions, lineage, metadata and checks."""
+
+import inspect
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from itemrec_assets.defs.partitions import partitions
+from itemrec_assets.defs.stage import Check, Snapshot, Stage, StageConfig, Step
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.layout import Project
+from itemrec_assets.project.periods import Calendar
+from itemrec_assets.project.stamps import Stamp
+
+logger = logging.getLogger(__name__)
+
+# The only way to have one run for a range of periods, and stable in practice.
+warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
+
+DATA_VERSION_TAGS = "dagster/data_version", "dagster/data_version_is_user_provided"
+
+
+class ProjectFolder(dg.ConfigurableResource):
+    """The folder that holds itemrec.toml. Each step reads the settings anew."""
+
+    path: str
+
+    def open(self) -> Project:
+        return Project.open(Path(self.path))
+
+
+def asset_of(stage: Stage, calendar: Calendar) -> dg.AssetsDefinition:
+    def materialize(
+        context: dg.AssetExecutionContext, config: StageConfig, project: ProjectFolder
+    ) -> Iterator[Any]:
+        with reported(context.log), (opened := project.open()).locked():
+            if stage.per == "period":
+                yield from _materialize_periods(stage, opened, context.partition_keys, config)
+                return
+            partition = date.fromisoformat(context.partition_key) if stage.per else None
+            stamp, built = Snapshot(opened).step(stage, partition).run(config)
+            step = Snapshot(opened).step(stage, partition)
+            wanted = {key.name for key in context.selected_asset_check_keys}
+            yield dg.MaterializeResult(
+                metadata=_metadata(stamp, built),
+                data_version=dg.DataVersion(stamp.version),
+                check_results=[_verify(c, step) for c in stage.checks if c.name in wanted],
+            )
+
+    materialize.__annotations__["config"] = stage.config
+    columns = [dg.TableColumn(*column) for column in stage.columns]
+    return dg.asset(
+        name=stage.name,
+        description=stage.description,
+        group_name=stage.group,
+        kinds=set(stage.kinds),
+        code_version=stage.version,
+        metadata={"dagster/column_schema": dg.TableSchema(columns)} if columns else None,
+        deps=[_dependency(stage, other, calendar) for other in stage.deps + stage.after],
+        partitions_def=partitions(calendar, stage.per) if stage.per else None,
+        backfill_policy=(
+            dg.BackfillPolicy.multi_run()
+            if stage.per == "split"
+            else dg.BackfillPolicy.single_run()
+        ),
+        output_required=stage.per != "period",
+        check_specs=[
+            dg.AssetCheckSpec(
+                c.name, asset=stage.name, description=inspect.getdoc(c.verify), blocking=c.blocking
+            )
+            for c in stage.checks
+        ],
+    )(materialize)
+
+
+@contextmanager
+def reported(log: dg.DagsterLogManager) -> Iterator[None]:
+    """Shows itemrec's progress in the run's log, and a user's error as its message alone."""
+
+    class Forward(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            log.log(record.levelno, record.getMessage())
+
+    package, handler = logging.getLogger("itemrec_assets"), Forward()
+    package.setLevel(logging.INFO)
+    package.addHandler(handler)
+    try:
+        yield
+    except ItemrecError as error:
+        raise dg.Failure(str(error), {"cause": dg.MetadataValue.md(str(error))}) from error
+    finally:
+        package.removeHandler(handler)
+
+
+def _dependency(stage: Stage, other: Stage, calendar: Calendar) -> dg.AssetDep:
+    if (stage.per, other.per) != ("split", "period"):
+        return dg.AssetDep(other.name)
+    every_earlier_period = dg.TimeWindowPartitionMapping(
+        start_offset=-len(calendar), allow_nonexistent_upstream_partitions=True
+    )
+    return dg.AssetDep(other.name, partition_mapping=every_earlier_period)
+
+
+def _materialize_periods(
+    stage: Stage, project: Project, keys: Any, config: StageConfig
+) -> Iterator[dg.AssetMaterialization]:
+    """One run covers a range, where a MaterializeResult would give every period one version."""
+    snapshot = Snapshot(project)
+    for key in keys:
+        stamp, built = snapshot.step(stage, date.fromisoformat(key)).run(config)
+        yield dg.AssetMaterialization(
+            stage.name,
+            partition=key,
+            metadata=_metadata(stamp, built),
+            tags=dict(zip(DATA_VERSION_TAGS, (stamp.version, "true"), strict=True)),
+        )
+
+
+def _metadata(stamp: Stamp, built: bool) -> dict[str, Any]:
+    facts = stamp.facts | ({"skipped": stamp.skipped} if stamp.skipped else {})
+    return {"reused": not built} | {
+        name: dg.MetadataValue.md(value) if isinstance(value, str) and "\n" in value else value
+        for name, value in facts.items()
+    }
+
+
+def _verify(check: Check, step: Step) -> dg.AssetCheckResult:
+    fault = check.verify(step) if step.usable else None
+    if fault:
+        logger.warning("The check %s of %s failed. %s", check.name, step, fault)
+    return dg.AssetCheckResult(
+        check_name=check.name,
+        passed=fault is None,
+        description=fault if step.usable else "The asset was skipped, so nothing was checked.",
+        severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+    )

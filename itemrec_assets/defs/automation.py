@@ -1,0 +1,74 @@
+"""The refresh job, and the schedule and the sensor that launch it."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from itemrec_assets.defs.assets import ProjectFolder, reported
+from itemrec_assets.defs.ingest import unread_files
+from itemrec_assets.defs.runs import Runner
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.settings import RefreshSettings
+from itemrec_assets.project.stamps import digest
+
+NIGHTLY = "0 3 * * *"
+SENSOR_SECONDS = 15
+WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED]
+
+
+@dg.op
+def run_what_is_stale(context: dg.OpExecutionContext, project: ProjectFolder) -> None:
+    """Launches its own runs, on a calendar read anew, so a new period needs no reload."""
+    with reported(context.log):
+        Runner(project.open(), context.instance).refresh()
+
+
+@dg.job
+def refresh() -> None:
+    """What `itemrec run` does: reads new files, evaluates the latest split, and publishes."""
+    run_what_is_stale()
+
+
+def schedule(settings: RefreshSettings) -> dg.ScheduleDefinition:
+    status = dg.DefaultScheduleStatus
+    try:
+        return dg.ScheduleDefinition(
+            name="nightly",
+            description="Set by refresh.schedule and refresh.timezone.",
+            job=refresh,
+            cron_schedule=settings.schedule or NIGHTLY,
+            execution_timezone=settings.timezone,
+            default_status=status.RUNNING if settings.schedule else status.STOPPED,
+        )
+    except dg.DagsterInvalidDefinitionError as error:
+        raise ItemrecError(f"Check refresh.schedule and refresh.timezone. {error}") from None
+
+
+def sensor(settings: RefreshSettings) -> dg.SensorDefinition:
+    status = dg.DefaultSensorStatus
+
+    @dg.sensor(
+        job=refresh,
+        minimum_interval_seconds=SENSOR_SECONDS,
+        default_status=status.RUNNING if settings.on_new_files else status.STOPPED,
+    )
+    def new_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
+        """Refreshes once new, changed or deleted log files have stayed the same for two ticks."""
+        opened = project.open()
+        files = [opened.root / name for name in unread_files(opened)]
+        state = digest([(str(file), _size_and_time(file)) for file in files])
+        if not files:
+            return dg.SensorResult(skip_reason="No log file has changed.", cursor=state)
+        if context.cursor == f"{state} launched":
+            return dg.SensorResult(skip_reason="A refresh was launched for these files already.")
+        if context.cursor != state:
+            return dg.SensorResult(skip_reason="Waiting for the files to settle.", cursor=state)
+        if context.instance.get_runs_count(dg.RunsFilter(job_name=refresh.name, statuses=WAITING)):
+            return dg.SensorResult(skip_reason="A refresh is waiting to start.")
+        return dg.SensorResult([dg.RunRequest()], cursor=f"{state} launched")
+
+    return new_files
+
+
+def _size_and_time(file: Path) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None

@@ -1,0 +1,136 @@
+"""Assets from all the events to a model that could be published."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from itemrec_assets.defs.evaluation import latest_split
+from itemrec_assets.defs.ingest import catalogue, events, forgotten_version, log_of
+from itemrec_assets.defs.interactions import (
+    FILTER_SETTINGS,
+    MERGE_SETTINGS,
+    funnel_facts,
+    split_of,
+    test_pairs,
+)
+from itemrec_assets.defs.models import MODELS, parameters_of, vectors_are_finite
+from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
+from itemrec_assets.defs.tuning import ranker_facts, tuned_parameters
+from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
+from itemrec_assets.interactions.filters import POSITIVES
+from itemrec_assets.interactions.splits import write_split
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.itemx import ITEMX
+from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
+from itemrec_assets.models.ranking.served import Served
+from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.publishing.candidate import Lessons, Method
+from itemrec_assets.serving.versions import Published
+
+METHOD = "method"  # the folder, in a candidate and in a version, that the next refresh starts from
+RESUMED_FROM = "resumed from"
+BASIS_SETTINGS = (
+    "positives",
+    "window",
+    "model",
+    "tuning",
+    "catalogue.features",
+    "refresh.history_days",
+)
+
+
+class CandidateConfig(StageConfig):
+    retune: bool = Field(
+        default=False, description="Train afresh, with what the latest split teaches."
+    )
+
+
+def all_training(step: Step) -> Training:
+    return Training(step.read(all_positives), step.project.settings.window, step.project.compute)
+
+
+@stage(
+    group="publishing",
+    kinds=("duckdb", "parquet"),
+    deps=(events, catalogue),
+    settings=MERGE_SETTINGS + FILTER_SETTINGS,
+    columns=POSITIVES,
+)
+def all_positives(step: Step, out: Path, config: StageConfig) -> Facts:
+    """One row per positive in the whole log, merged and filtered as a split's are."""
+    funnel = write_split(log_of(step), step.project.settings, out, step.project.compute)
+    return {"listens": funnel[0].rows, **funnel_facts(funnel)}
+
+
+def _teacher(step: Step) -> Step | None:
+    """The latest split's `itemx`, if that is up to date."""
+    split = latest_split(step.snapshot)
+    model = split.beside(MODELS["itemx"]) if split else None
+    return model if model and model.usable and not model.stale else None
+
+
+def _basis(step: Step) -> dict[str, str]:
+    return {
+        "the code": step.stage.version,
+        **dict(step.setting_versions),
+        **forgotten_version(step),
+    }
+
+
+def _tuning_version(step: Step) -> dict[str, str]:
+    stamp = teacher.beside(tuned_parameters).stamp if (teacher := _teacher(step)) else None
+    return {"the latest split's tuning": stamp.version if stamp else "", **forgotten_version(step)}
+
+
+def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
+    """Resumes the published model where its lessons still hold, and learns anew otherwise."""
+    settings, teacher = step.project.settings, _teacher(step)
+    lessons = Lessons(
+        parameters=parameters_of(teacher, "itemx") if teacher else dict(ITEMX.defaults),
+        split=teacher.start if teacher else None,
+        basis=_basis(step),
+        listens=step.beside(all_positives).facts["listens"],
+    )
+    published = Published(step.project.published)
+    reason: str | None = "it was asked for" if retune else "nothing is published"
+    if (current := published.current()) and not retune:
+        start = published.path(current) / METHOD
+        earlier = Lessons.read(start)
+        if not (reason := earlier.outdated_by(lessons, settings.refresh.retune_days)):
+            return Method(settings.model, earlier, Ranker.load(start), start), {
+                RESUMED_FROM: current
+            }
+    ranker = Ranker.fixed()
+    if teacher:
+        ranker = learn_ranker(split_of(teacher), Embedding.load(teacher.folder), settings.model)
+    return Method(settings.model, lessons, ranker, None), {"trained afresh because": reason}
+
+
+@stage(
+    group="publishing",
+    kinds=("numba",),
+    deps=(all_positives,),
+    after=(tuned_parameters, MODELS["itemx"], test_pairs),
+    watch=_tuning_version,
+    settings=BASIS_SETTINGS,
+    version=f"{MODELS['served'].version}.{ITEMX.version}",
+    config=CandidateConfig,
+    checks=(Check("finite_vectors", vectors_are_finite),),
+)
+def candidate_model(step: Step, out: Path, config: CandidateConfig) -> Facts:
+    """Vectors and lists for every track, from all events and what the latest split teaches."""
+    training, (method, facts) = all_training(step), _method(step, config.retune)
+    (out / METHOD).mkdir()
+    embedding, lists = method.train(training, keep=out / METHOD)
+    model = Served(lists, embedding, embedding.known)
+    model.save(out)
+    samples = samples_markdown(sample_neighbours({"served": model}, training))
+    return {
+        ROWS: len(training),
+        **facts,
+        **ranker_facts(method.ranker),
+        "sample neighbours": samples,
+    }
+
+
+STAGES = (all_positives, candidate_model)

@@ -1,0 +1,168 @@
+"""Assets from events to what models train and are tested on, for each split."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from itemrec_assets.defs.ingest import catalogue, events, log_of
+from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
+from itemrec_assets.evaluation.comparison import Pairs
+from itemrec_assets.interactions import window
+from itemrec_assets.interactions.filters import (
+    POSITIVES,
+    FunnelStep,
+    filter_positives,
+    funnel_table,
+)
+from itemrec_assets.interactions.leakage import find_leak
+from itemrec_assets.interactions.positives import (
+    MERGED,
+    held_out_files,
+    merge_positives,
+    train_files,
+)
+from itemrec_assets.interactions.queries import count_rows
+from itemrec_assets.interactions.splits import PAIRS, Split, Users, held_out_pairs, write_split
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.periods import midnight, shift
+
+MERGE_SETTINGS = (
+    "positives.min_full_listens",
+    "positives.full_listen_seconds",
+    "positives.min_rating",
+    "positives.listener",
+    "positives.session_gap_minutes",
+    "refresh.history_days",
+)
+FILTER_SETTINGS = ("positives", "model.seed")
+WARM_PAIRS = "warm pairs"
+
+
+def funnel_facts(funnel: Sequence[FunnelStep]) -> Facts:
+    return {ROWS: funnel[-1].rows, "warm tracks": funnel[-1].tracks, "funnel": funnel_table(funnel)}
+
+
+def training_of(step: Step, pairs_file: Path | None = None) -> Training:
+    project = step.project
+    return Training(
+        step.read(filtered_positives), project.settings.window, project.compute, pairs_file
+    )
+
+
+def split_of(step: Step) -> Split:
+    return Split(training_of(step), step.read(test_pairs) / PAIRS)
+
+
+def validation_of(step: Step) -> Split:
+    return Split.open(step.read(validation_split), step.project.settings, step.project.compute)
+
+
+def _is_first(step: Step) -> bool:
+    """Before the first cutoff there is one period, so none to validate on."""
+    return step.start == step.snapshot.calendar.cutoffs[0]
+
+
+def _validation_cutoff(step: Step) -> date:
+    return step.start if _is_first(step) else shift(step.start, step.snapshot.calendar.unit, -1)
+
+
+@stage(
+    group="interactions",
+    kinds=("duckdb", "parquet"),
+    per="split",
+    deps=(events, catalogue),
+    settings=MERGE_SETTINGS,
+    columns=MERGED,
+)
+def merged_positives(step: Step, out: Path, config: StageConfig) -> Facts:
+    """One row per listener and track, positive or not, on each side of the cutoff."""
+    project = step.project
+    merge_positives(log_of(step, step.start), project.settings.positives, out, project.compute)
+    return {ROWS: count_rows(train_files(out)), "test positives": count_rows(held_out_files(out))}
+
+
+def nothing_crosses_the_cutoff(step: Step) -> str | None:
+    """Training holds no event from after the cutoff, and the test nothing from before it."""
+    return find_leak(step.read(merged_positives), step.folder, midnight(step.start))
+
+
+@stage(
+    group="interactions",
+    kinds=("duckdb", "parquet"),
+    per="split",
+    deps=(merged_positives, catalogue),
+    settings=FILTER_SETTINGS,
+    columns=POSITIVES,
+    checks=(Check("no_leakage", nothing_crosses_the_cutoff),),
+)
+def filtered_positives(step: Step, out: Path, config: StageConfig) -> Facts:
+    """One row per training positive, without thin listeners and tracks, sampled to the cap."""
+    merged, tracks = step.read(merged_positives), step.read(catalogue) / "catalogue.parquet"
+    settings, compute = step.project.settings, step.project.compute
+    funnel = filter_positives(merged, tracks, settings.positives, settings.model.seed, out, compute)
+    return funnel_facts(funnel)
+
+
+@stage(
+    group="interactions",
+    kinds=("polars", "parquet"),
+    per="split",
+    deps=(filtered_positives,),
+    settings=("window",),
+    columns=window.COOCCURRENCES,
+)
+def cooccurrences(step: Step, out: Path, config: StageConfig) -> Facts:
+    """One row per pair of tracks that share a window in the training positives."""
+    training = training_of(step)
+    pairs = window.cooccurrences(training.positives, training.window, training.compute)
+    pairs.write_parquet(out / PAIRS)
+    return {ROWS: len(pairs), "largest count": pairs["count"].max()}
+
+
+@stage(
+    group="interactions",
+    kinds=("polars", "parquet"),
+    per="split",
+    deps=(merged_positives, filtered_positives),
+    settings=("window",),
+    columns=window.COOCCURRENCES,
+)
+def test_pairs(step: Step, out: Path, config: StageConfig) -> Facts:
+    """One row per pair of tracks that share a window in the period after the cutoff."""
+    training = training_of(step)
+    pairs = held_out_pairs(
+        step.read(merged_positives), training, "rest" if _is_first(step) else "all"
+    )
+    pairs.write_parquet(out / PAIRS)
+    counts = Pairs.of(Split(training, out / PAIRS))
+    if not counts.warm:
+        raise NotFeasible(
+            f"Too little test data: after {step.start}, no listener took up two warm tracks that"
+            " were new to them."
+        )
+    return {ROWS: len(pairs), WARM_PAIRS: counts.warm, "warm share": counts.warm / counts.all}
+
+
+@stage(
+    group="interactions",
+    kinds=("duckdb", "polars"),
+    per="split",
+    deps=(events, catalogue),
+    last_period=_validation_cutoff,
+    settings=MERGE_SETTINGS + FILTER_SETTINGS + ("window",),
+)
+def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
+    """The same steps one period earlier: all that tuning and the ranker may learn from.
+
+    The first split has no such period. It validates on a quarter of its test users instead, whom
+    its figures leave out.
+    """
+    project, cutoff = step.project, _validation_cutoff(step)
+    users: Users = "validation" if _is_first(step) else "all"
+    funnel = write_split(log_of(step, cutoff), project.settings, out, project.compute, users)
+    pairs = Split.open(out, project.settings, project.compute).warm_pairs.nnz
+    return {"cutoff": str(cutoff), WARM_PAIRS: pairs, **funnel_facts(funnel)}
+
+
+STAGES = (merged_positives, filtered_positives, cooccurrences, test_pairs, validation_split)

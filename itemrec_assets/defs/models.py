@@ -1,0 +1,109 @@
+"""An asset for each model, trained on the events before a split's cutoff."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from itemrec_assets.defs.interactions import cooccurrences, filtered_positives, training_of
+from itemrec_assets.defs.stage import ROWS, Check, Facts, Stage, StageConfig, Step, stage
+from itemrec_assets.defs.tuning import ranker, tuned_parameters, tuning_of
+from itemrec_assets.evaluation.charts import loss_curve
+from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
+from itemrec_assets.interactions.splits import PAIRS
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.ranking.ranker import Ranker
+from itemrec_assets.models.ranking.served import Served
+from itemrec_assets.models.recipe import Recipe
+from itemrec_assets.models.recipes import RECIPES
+from itemrec_assets.models.similarity import Embedding, Similarity
+from itemrec_assets.project.errors import ItemrecError
+
+FROM_COOCCURRENCES = ("item", "itemc")
+FACTORIZATION_MACHINES = (*FROM_COOCCURRENCES, "itemx")
+
+
+class ModelConfig(StageConfig):
+    parameters: dict[str, Any] = Field(
+        default={}, description="Values to use in place of the tuned ones."
+    )
+
+
+def similarity_of(step: Step, model: str) -> Similarity:
+    kind = RECIPES[model].kind if model in RECIPES else Served
+    return kind.load(step.read(MODELS[model]))
+
+
+def parameters_of(step: Step, model: str) -> dict[str, Any]:
+    return dict(json.loads((step.read(MODELS[model]) / "parameters.json").read_bytes()))
+
+
+def vectors_are_finite(step: Step) -> str | None:
+    """No vector holds a NaN or an infinity."""
+    faulty = int((~np.isfinite(Embedding.load(step.folder).vectors).all(axis=1)).sum())
+    return f"{faulty:,} vectors are not finite." if faulty else None
+
+
+def _facts(name: str, similarity: Similarity, training: Training) -> Facts:
+    samples = samples_markdown(sample_neighbours({name: similarity}, training))
+    return {ROWS: int(similarity.known.sum()), "sample neighbours": samples}
+
+
+def _stage_of(recipe: Recipe) -> Stage:
+    counted, ours = recipe.name in FROM_COOCCURRENCES, recipe.name in FACTORIZATION_MACHINES
+
+    def build(step: Step, out: Path, config: ModelConfig) -> Facts:
+        if unknown := config.parameters.keys() - recipe.defaults.keys():
+            known = ", ".join(recipe.defaults) or "none"
+            raise ItemrecError(f"{recipe.name} has no parameter {min(unknown)}. It has: {known}.")
+        tuned = tuning_of(step).best(recipe) if recipe.space else {}
+        parameters = tuned | config.parameters
+        training = training_of(step, step.read(cooccurrences) / PAIRS if counted else None)
+        similarity, losses = recipe.fit(training, step.project.settings.model, parameters)
+        similarity.save(out)
+        (out / "parameters.json").write_text(json.dumps(parameters))
+        facts = {"parameters": parameters, **_facts(recipe.name, similarity, training)}
+        return facts | ({"loss curve": loss_curve(losses)} if losses else {})
+
+    return Stage(
+        recipe.name,
+        recipe.description,
+        build,
+        group="models" if ours else "baselines",
+        kinds=("numba",) if ours else ("implicit",) if recipe.name == "impl" else ("scipy",),
+        per="split",
+        deps=(
+            filtered_positives,
+            *([cooccurrences] if counted else []),
+            *([tuned_parameters] if recipe.space else []),
+        ),
+        settings=("model",)
+        if recipe.kind is Embedding
+        else ("compute.memory_gb",) * (recipe.name == "ease"),
+        version=recipe.version,
+        config=ModelConfig,
+        checks=(Check("finite_vectors", vectors_are_finite),) if recipe.kind is Embedding else (),
+    )
+
+
+MODELS = {name: _stage_of(recipe) for name, recipe in RECIPES.items()}
+
+
+@stage(
+    group="models",
+    kinds=("numba",),
+    per="split",
+    deps=(filtered_positives, MODELS["itemx"], ranker),
+)
+def served(step: Step, out: Path, config: StageConfig) -> Facts:
+    """The lists that users get: cheap candidates, put in order by the ranker."""
+    training, embedding = training_of(step), Embedding.load(step.read(MODELS["itemx"]))
+    similarity = Served.of(training, embedding, Ranker.load(step.read(ranker)))
+    similarity.save(out)
+    return _facts("served", similarity, training)
+
+
+MODELS["served"] = served
+STAGES = tuple(MODELS.values())

@@ -1,0 +1,226 @@
+"""Assets that fill the published folder, and the files exported from it."""
+
+import logging
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+from pydantic import Field
+
+from itemrec_assets.defs.candidate import (
+    METHOD,
+    RESUMED_FROM,
+    all_positives,
+    all_training,
+    candidate_model,
+)
+from itemrec_assets.defs.evaluation import comparison, current_comparisons, latest_split
+from itemrec_assets.defs.ingest import FORGOTTEN, catalogue, forgotten_version, sources_of
+from itemrec_assets.defs.interactions import test_pairs
+from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
+from itemrec_assets.evaluation.comparison import Comparison
+from itemrec_assets.evaluation.report import HEADLINE
+from itemrec_assets.interactions.positives import train_files
+from itemrec_assets.models.ranking.ranker import Ranker
+from itemrec_assets.models.ranking.served import DEPTH, Served
+from itemrec_assets.project.errors import HeldBack
+from itemrec_assets.project.files import UNFINISHED
+from itemrec_assets.project.stamps import digest
+from itemrec_assets.publishing import gate
+from itemrec_assets.publishing.candidate import Lessons, Method
+from itemrec_assets.publishing.evidence import fresh_split
+from itemrec_assets.publishing.exports import (
+    published_neighbours,
+    published_vectors,
+    refuse_input,
+    write_table,
+)
+from itemrec_assets.publishing.manifest import Data, Manifest
+from itemrec_assets.serving.histories import write_histories
+from itemrec_assets.serving.release import Release, read_version, write_version
+from itemrec_assets.serving.versions import Published
+
+logger = logging.getLogger(__name__)
+
+PUBLIC_SETTINGS = {"splits", "positives", "window", "model", "tuning"}  # no paths or addresses
+
+
+class GateConfig(StageConfig):
+    skip_gate: bool = Field(default=False, description="Publish even if the candidate looks worse.")
+
+
+def _published(step: Step) -> Published:
+    return Published(step.project.published)
+
+
+def _current_manifest(step: Step) -> Manifest | None:
+    published = _published(step)
+    current = published.current()
+    return Manifest.model_validate(published.manifest(current)) if current else None
+
+
+def _unserved(step: Step) -> list[str]:
+    if not (manifest := _current_manifest(step)):
+        return ["nothing is published"]
+    if manifest.lessons.basis[FORGOTTEN] != forgotten_version(step)[FORGOTTEN]:
+        return ["the version in service was trained on a user who has since been forgotten"]
+    return []
+
+
+def _manifest(step: Step) -> Manifest:
+    sources, settings = sources_of(step.project), step.project.settings
+    compared = {s.start: Comparison.read(s.folder) for s in current_comparisons(step.snapshot)}
+    split = latest_split(step.snapshot)
+    pairs = split.beside(test_pairs).stamp if split else None
+    assert sources.first and sources.last
+    positives = step.beside(all_positives).facts
+    return Manifest(
+        synthetic=settings.synthetic,
+        data=Data(
+            first_event=sources.first,
+            last_event=sources.last,
+            events=sum(file.rows for file in sources.files),
+            positives=positives[ROWS],
+            warm_tracks=positives["warm tracks"],
+        ),
+        settings=settings.model_dump(mode="json", include=PUBLIC_SETTINGS),
+        lessons=Lessons.read(step.read(candidate_model) / METHOD),
+        resumed_from=step.beside(candidate_model).facts.get(RESUMED_FROM),
+        comparison=compared.get(split.start) if split else None,
+        test_pairs=pairs.version if pairs else None,
+        trend=[
+            {"split": cutoff, "model": name, **figures.model_dump(include=set(HEADLINE))}
+            for cutoff, result in compared.items()
+            for name, figures in result.models.items()
+        ],
+        built_from=digest(step.inputs),
+    )
+
+
+def _recall(step: Step, new: Manifest, old: Manifest, incumbent: Release) -> gate.Finding:
+    project, published = step.project, _published(step)
+    start = (
+        published.path(new.resumed_from) / METHOD
+        if new.resumed_from in published.versions()
+        else None
+    )
+    ranker = Ranker.load(step.read(candidate_model) / METHOD)
+    method = Method(project.settings.model, new.lessons, ranker, start)
+    merged, tracks = step.read(all_positives), step.read(catalogue) / "catalogue.parquet"
+    with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
+        fresh = fresh_split(merged, tracks, old.data.last_event, project, Path(scratch))
+        if fresh and (finding := gate.recall_on_fresh(method, incumbent, fresh)):
+            return finding
+    if new.comparison and old.comparison and new.test_pairs == old.test_pairs:
+        return gate.recall_on_split(
+            new.comparison.models["served"], old.comparison.models["served"]
+        )
+    return gate.Finding(True, "There are too few new events to compare recall on.")
+
+
+def _pass_gate(step: Step, candidate: Release, manifest: Manifest, skip: bool) -> None:
+    """Notes the findings in the manifest, and raises if one is against the candidate."""
+    published, findings = _published(step), [gate.finite(candidate)]
+    if old := _current_manifest(step):
+        incumbent = read_version(published, published.require_current())
+        manifest.overlap = gate.overlap(candidate, incumbent)
+        if not skip and not _unserved(step):  # erasure comes before quality
+            findings += [
+                gate.coverage(candidate, incumbent),
+                _recall(step, manifest, old, incumbent),
+            ]
+    manifest.gate = [finding.words for finding in findings]
+    if faults := [finding.words for finding in findings if not finding.passed]:
+        raise HeldBack(
+            f"The new model is held back, and {published.current()} stays in service."
+            f" {' '.join(faults)} To publish it anyway, use `itemrec run --skip-gate`."
+        )
+
+
+@stage(
+    group="publishing",
+    kinds=("tantivy",),
+    deps=(all_positives, catalogue, candidate_model),
+    after=(comparison,),
+    waiting=_unserved,
+    config=GateConfig,
+)
+def published_model(step: Step, out: Path, config: GateConfig) -> Facts:
+    """The candidate as a new, immutable version, put into service if it passes the gate."""
+    published, manifest, folder = _published(step), _manifest(step), step.read(candidate_model)
+    current = _current_manifest(step)
+    if current and current.built_from == manifest.built_from and not config.rebuild:
+        manifest = current  # a run was killed between the switch and its stamp
+    else:
+        model = Served.load(folder)
+        candidate = Release(all_training(step).tracks, model.embedding.vectors, model.lists)
+        _pass_gate(step, candidate, manifest, config.skip_gate)
+
+        def add_files(version: Path) -> None:
+            shutil.copytree(folder / METHOD, version / METHOD)
+
+        published.switch(
+            write_version(published, *candidate, manifest.model_dump(mode="json"), add_files)
+        )
+        logger.info("Published %s", published.current())
+    published.prune(step.project.settings.refresh.keep_versions)
+    (out / "version").write_text(published.require_current())
+    facts = {
+        "version": published.current(),
+        "gate": "".join(f"- {words}\n" for words in manifest.gate),
+    }
+    return facts | {"top-20 overlap with the version before": manifest.overlap}
+
+
+@stage(
+    group="publishing",
+    kinds=("sqlite",),
+    deps=(all_positives,),
+    waiting=lambda step: (
+        [] if (step.project.published / "histories").exists() else ["none are published"]
+    ),
+)
+def histories(step: Step, out: Path, config: StageConfig) -> Facts:
+    """What each user has heard, for personal lists. Kept outside the versions, to be erasable."""
+    listens = pl.scan_parquet(train_files(step.read(all_positives)), glob=False)
+    write_histories(_published(step), listens)
+    return {ROWS: listens.select(pl.col("user_id").n_unique()).collect().item()}
+
+
+def _export_files(step: Step) -> dict[str, Path]:
+    refresh = step.project.settings.refresh
+    names = {"neighbours": refresh.export_neighbours, "vectors": refresh.export_vectors}
+    return {table: step.project.root / name for table, name in names.items() if name}
+
+
+def _in_service(step: Step) -> dict[str, str]:
+    published = _published(step)
+    return {"what is in service": digest([published.current(), published.withdrawn()])}
+
+
+@stage(
+    group="publishing",
+    kinds=("polars",),
+    deps=(published_model,),
+    watch=_in_service,
+    waiting=lambda step: [
+        f"{f} is missing" for f in _export_files(step).values() if not f.exists()
+    ],
+    settings=("refresh.export_neighbours", "refresh.export_vectors"),
+)
+def exports(step: Step, out: Path, config: StageConfig) -> Facts:
+    """The files that refresh.export_neighbours and refresh.export_vectors name."""
+    published, files = _published(step), _export_files(step)
+    for table, file in files.items():
+        rows = (
+            published_vectors(published)
+            if table == "vectors"
+            else published_neighbours(published, DEPTH)
+        )
+        refuse_input(step.project, file)
+        write_table(rows, file)
+    return {table: str(file) for table, file in files.items()}
+
+
+STAGES = (histories, published_model, exports)

@@ -1,0 +1,132 @@
+"""Runs across both partition definitions, which no stock Dagster command launches.
+
+They execute in this process, need no daemon, and are recorded like any other run.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+import dagster as dg
+
+from itemrec_assets.defs import candidate, evaluation, ingest, interactions, publishing
+from itemrec_assets.defs.assets import ProjectFolder, asset_of
+from itemrec_assets.defs.graph import STAGES
+from itemrec_assets.defs.stage import Snapshot, Stage, StageConfig, Step
+from itemrec_assets.interactions.splits import ENOUGH_PAIRS
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.layout import Project
+from itemrec_assets.publishing.webhook import announcing_failure
+
+logger = logging.getLogger(__name__)
+
+IN_PROCESS = {"itemrec/launcher": "in process"}
+RANGE_TAGS = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
+QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
+
+
+@dataclass(frozen=True)
+class Runner:
+    project: Project
+    instance: dg.DagsterInstance
+
+    def refresh(self, retune: bool = False, skip_gate: bool = False) -> None:
+        """Evaluates the latest split with enough test data, then publishes on all events."""
+        with self._session():
+            self._ingest()
+            for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
+                self._build([interactions.test_pairs], step.partition)
+                if (
+                    evaluation.warm_pairs(self._now().step(step.stage, step.partition))
+                    >= ENOUGH_PAIRS
+                ):
+                    break
+            if split := evaluation.latest_split(self._now()):
+                self._build([evaluation.comparison], split.partition)
+            else:
+                logger.info("No split has test pairs, so the model is published unmeasured.")
+            configs: dict[Stage, StageConfig] = {
+                candidate.candidate_model: candidate.CandidateConfig(retune=retune),
+                publishing.published_model: publishing.GateConfig(skip_gate=skip_gate),
+            }
+            self._build([evaluation.report, *publishing.STAGES], configs=configs)
+
+    def backfill(self, first: date = date.min, last: date = date.max) -> list[Step]:
+        """Compares the models on each split in a range, and returns the comparisons."""
+        with self._session():
+            self._ingest()
+            cutoffs = self._now().cutoffs_between(first, last)
+            for cutoff in cutoffs:
+                self._build([evaluation.comparison], cutoff)
+            self._build([evaluation.report])
+            return [self._now().step(evaluation.comparison, cutoff) for cutoff in cutoffs]
+
+    def _now(self) -> Snapshot:
+        return Snapshot(self.project)
+
+    @contextmanager
+    def _session(self) -> Iterator[None]:
+        with announcing_failure(self.project), self.project.locked():
+            # We hold the lock, so any such run that has not ended was killed.
+            unended = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
+            for run in self.instance.get_runs(dg.RunsFilter(statuses=unended, tags=IN_PROCESS)):
+                self.instance.report_run_failed(run, "Its process ended before it did.")
+            yield
+
+    def _ingest(self) -> None:
+        self._build([ingest.source_files])
+        for stale, run in groupby(self._now().steps(ingest.events), lambda step: step.stale):
+            if stale:
+                keys = [str(step.partition) for step in run]
+                self._launch(
+                    [ingest.events], dict(zip(RANGE_TAGS, (keys[0], keys[-1]), strict=True))
+                )
+        self._build([ingest.catalogue])
+
+    def _build(
+        self,
+        targets: Sequence[Stage],
+        split: date | None = None,
+        configs: dict[Stage, StageConfig] | None = None,
+    ) -> None:
+        """One run, of whatever is stale among the targets and the steps that they need."""
+        snapshot = self._now()
+        forced = {stage: c for stage, c in (configs or {}).items() if c != stage.config()}
+        chosen: dict[Stage, bool] = {}
+
+        def choose(stage: Stage) -> bool:
+            if stage not in chosen:
+                upstream = [choose(other) for other in stage.deps if other.per == stage.per]
+                chosen[stage] = (
+                    any(upstream) or stage in forced or snapshot.step(stage, split).stale
+                )
+            return chosen[stage]
+
+        if any([choose(target) for target in targets]):  # noqa: C419 (each must be visited)
+            stages = [stage for stage, wanted in chosen.items() if wanted]
+            self._launch(stages, {"dagster/partition": str(split)} if split else {}, forced)
+
+    def _launch(
+        self,
+        stages: Sequence[Stage],
+        tags: dict[str, str],
+        configs: dict[Stage, StageConfig] | None = None,
+    ) -> None:
+        calendar = self._now().calendar
+        ops = {stage.name: config for stage, config in (configs or {}).items()}
+        try:
+            dg.materialize(
+                [asset_of(stage, calendar) for stage in STAGES],
+                selection=[stage.name for stage in stages],
+                resources={"project": ProjectFolder(path=str(self.project.root))},
+                run_config=dg.RunConfig(ops=ops, loggers=QUIET),
+                instance=self.instance,
+                tags=tags | IN_PROCESS,
+            )
+        except dg.Failure as failure:
+            if isinstance(failure.__cause__, ItemrecError):
+                raise failure.__cause__ from None
+            raise ItemrecError(failure.description) from None

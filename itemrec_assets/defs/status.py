@@ -1,0 +1,40 @@
+"""What is fresh, what is stale, and why."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+
+from itemrec_assets.defs.graph import STAGES
+from itemrec_assets.defs.stage import Snapshot, Step
+from itemrec_assets.ingest.sources import Sources
+from itemrec_assets.project.layout import Project
+from itemrec_assets.project.markdown import table
+from itemrec_assets.serving.versions import Published
+
+REASONS_SHOWN = 3
+
+
+def status(project: Project) -> str:
+    snapshot, rows = Snapshot(project), []
+    for stage in STAGES:
+        for (state, why), run in groupby(snapshot.steps(stage), _state):
+            first, *rest = (step.partition for step in run)
+            rows.append([stage.name, f"{first} to {rest[-1]}" if rest else first, state, why])
+    lines = [f"In service: {Published(project.published).current() or 'nothing'}"]
+    if (sources := Sources.open(project.source_cache)) and sources.last:
+        days = (datetime.now(UTC) - sources.last) / timedelta(days=1)
+        lines.append(f"Newest event: {sources.last:%Y-%m-%d %H:%M} UTC, {days:,.1f} days ago")
+    return "\n".join([*lines, "", table(["asset", "partitions", "state", "why"], rows)])
+
+
+def _state(step: Step) -> tuple[str, str]:
+    if not step.stamp:
+        return "not built", ""
+    if not step.stale:
+        return (
+            ("skipped", step.stamp.skipped.partition("\n")[0])
+            if step.stamp.skipped
+            else ("fresh", "")
+        )
+    reasons = step.changes or [f"{other} is stale" for other in step.needs if other.stale]
+    more = [f"{len(reasons) - REASONS_SHOWN} more"] if len(reasons) > REASONS_SHOWN else []
+    return "stale", "; ".join(reasons[:REASONS_SHOWN] + more)

@@ -1,0 +1,87 @@
+"""All the models on one split: the paper's Table 1, and what belongs beside it."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from itemrec_assets.evaluation.figures import Figures, Seeds, bins_of, evaluate, seeds_of
+from itemrec_assets.evaluation.samples import Sample, sample_neighbours
+from itemrec_assets.evaluation.side_information import Contribution
+from itemrec_assets.evaluation.similarity_functions import Bias, compare_functions
+from itemrec_assets.interactions.splits import ENOUGH_PAIRS, Split
+from itemrec_assets.models.similarity import Embedding, Similarity
+from itemrec_assets.project.progress import progress
+
+FILE = "comparison.json"
+SIDE_BY_SIDE = ("svd", "impl", "served")
+
+
+class Pairs(BaseModel):
+    """Distinct (seed, partner) pairs in the test period."""
+
+    all: int
+    played: int
+    """Those whose partner was played before the cutoff, which recall_all covers."""
+    warm: int
+    """Those of two warm tracks, which MPR and recall_warm cover."""
+
+    @classmethod
+    def of(cls, split: Split) -> "Pairs":
+        return cls(all=split.all_pairs.nnz, played=split.pairs.nnz, warm=split.warm_pairs.nnz)
+
+
+class Comparison(BaseModel):
+    split: date
+    synthetic: bool
+    pairs: Pairs
+    enough_data: bool
+    seeds: int
+    seeds_scored: int
+    """Fewer than `seeds` where they were sampled."""
+    bins: dict[int, int]
+    """The number of warm seeds scored in each bin."""
+    models: dict[str, Figures]
+    similarity_functions: dict[str, Bias]
+    samples: list[Sample]
+    skipped: dict[str, str] = {}
+    parameters: dict[str, dict[str, Any]] = {}
+    side_information: list[Contribution] = []
+
+    @classmethod
+    def read(cls, folder: Path) -> "Comparison":
+        return cls.model_validate_json((folder / FILE).read_bytes())
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE).write_text(self.model_dump_json(), encoding="utf-8")
+
+
+def compare(
+    models: Mapping[str, Callable[[], Similarity]], split: Split, /, **context: Any
+) -> Comparison:
+    """Loads the models one at a time. `context` holds the fields that are not measured here."""
+    seeds = Seeds.of(split)
+    figures, functions, shown = {}, {}, {}
+    for name, load in models.items():
+        progress(f"Scoring {name}")
+        similarity = load()
+        figures[name] = evaluate(similarity, split, seeds)
+        if name in SIDE_BY_SIDE:
+            shown[name] = similarity
+        if name == "itemx" and isinstance(similarity, Embedding):
+            functions = compare_functions(similarity, split)
+    edges, sizes = np.unique(bins_of(split.training.counts[seeds.warm]), return_counts=True)
+    return Comparison(
+        pairs=Pairs.of(split),
+        enough_data=split.warm_pairs.nnz >= ENOUGH_PAIRS,
+        seeds=len(seeds_of(split.pairs)),
+        seeds_scored=len(seeds.all),
+        bins=dict(zip(edges.tolist(), sizes.tolist(), strict=True)),
+        models=figures,
+        similarity_functions=functions,
+        samples=sample_neighbours(shown, split.training),
+        **context,
+    )

@@ -1,0 +1,114 @@
+"""The search for each model's parameters. It sees a validation split and nothing else."""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from itemrec_assets.evaluation.figures import Figures, Seeds, evaluate
+from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.recipe import Between, OneOf, Parameters, Recipe
+from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.progress import progress
+from itemrec_assets.project.settings import ModelSettings, TuningSettings
+
+logger = logging.getLogger(__name__)
+
+SEEDS = 4000
+RANDOM_TRIALS = 5
+
+# Each model is tuned for the figures at which it can be strong, so that none is a straw man. The
+# paper's models are tuned for the paper's figure.
+GOALS = {
+    "counts": ("recall_warm", "recall_all"),
+    "ease": ("recall_warm",),
+    "itemx": ("mpr", "mpr_weighted", "recall_warm", "recall_all"),
+}
+PAPERS_GOAL = ("mpr",)
+
+
+class Trial(BaseModel):
+    parameters: dict[str, Any]
+    merit: float
+    figures: Figures
+
+
+class Tuning(BaseModel):
+    trials: dict[str, list[Trial]] = {}
+    """By model, best first."""
+
+    def best(self, recipe: Recipe) -> dict[str, Any]:
+        trials = self.trials.get(recipe.name)
+        return dict(trials[0].parameters if trials else recipe.defaults)
+
+
+def merit(model: str, figures: Figures) -> float:
+    """The mean log of the model's goals, so that 1% of one is worth 1% of another."""
+    terms = [
+        math.log(max(getattr(figures, goal) or 0, 1e-6)) * (-1 if goal.startswith("mpr") else 1)
+        for goal in GOALS.get(model, PAPERS_GOAL)
+    ]
+    return sum(terms) / len(terms)
+
+
+def try_parameters(
+    recipe: Recipe, parameters: Parameters, validation: Split, settings: ModelSettings
+) -> Trial:
+    similarity = recipe.fit(validation.training, settings, parameters).similarity
+    seeds = Seeds.of(validation, SEEDS)
+    if "recall_all" not in GOALS.get(recipe.name, PAPERS_GOAL):
+        seeds = seeds._replace(all=np.empty(0, int))
+    figures = evaluate(similarity, validation, seeds)
+    return Trial(parameters=dict(parameters), merit=merit(recipe.name, figures), figures=figures)
+
+
+def tune(
+    recipes: Sequence[Recipe], validation: Split, settings: ModelSettings, budget: TuningSettings
+) -> Tuning:
+    """Every model gets the same time and the same number of trials."""
+    searched = [recipe for recipe in recipes if recipe.space]
+    trials = {}
+    for recipe in searched:
+        try:
+            found = search(
+                recipe, validation, settings, budget.seconds / len(searched), budget.trials
+            )
+        except NotFeasible as reason:
+            logger.info("Not tuning %s. %s", recipe.name, reason)
+            continue
+        trials[recipe.name] = sorted(found, key=lambda trial: -trial.merit)
+    return Tuning(trials=trials)
+
+
+def search(
+    recipe: Recipe, validation: Split, settings: ModelSettings, seconds: float, most: int
+) -> list[Trial]:
+    """The defaults go first, so tuning never ends on something that validates worse."""
+    import optuna  # slow to load, and most runs have nothing to tune
+
+    def distribution(values: Between | OneOf) -> optuna.distributions.BaseDistribution:
+        if isinstance(values, OneOf):
+            return optuna.distributions.CategoricalDistribution(values.choices)
+        if isinstance(values.low, int) and isinstance(values.high, int):
+            return optuna.distributions.IntDistribution(values.low, values.high, values.log)
+        return optuna.distributions.FloatDistribution(*values)
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    space = {name: distribution(values) for name, values in recipe.space.items()}
+    sampler = optuna.samplers.TPESampler(seed=settings.seed, n_startup_trials=RANDOM_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.enqueue_trial({name: recipe.defaults[name] for name in space})
+    trials: list[Trial] = []
+    deadline = time.monotonic() + seconds
+    while len(trials) < most and time.monotonic() < deadline:
+        progress(f"Tuning {recipe.name}, trial {len(trials) + 1}")
+        asked = study.ask(space)
+        trials.append(
+            try_parameters(recipe, {**recipe.defaults, **asked.params}, validation, settings)
+        )
+        study.tell(asked, trials[-1].merit)
+    return trials

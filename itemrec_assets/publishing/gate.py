@@ -1,0 +1,90 @@
+"""Whether a candidate may take the published model's place."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from itemrec_assets.evaluation.figures import Figures, Seeds, interval
+from itemrec_assets.evaluation.ranks import TOP
+from itemrec_assets.evaluation.recall import figures_of_lists
+from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.similarity import Tracks
+from itemrec_assets.publishing.candidate import Method
+from itemrec_assets.serving.release import Release
+
+RECALL_KEPT = 0.95
+COVERAGE_KEPT = 0.5
+SEEDS, FEWEST_SEEDS = 4000, 100
+
+
+class Finding(NamedTuple):
+    passed: bool
+    words: str
+
+
+def finite(candidate: Release) -> Finding:
+    faulty = int((~np.isfinite(candidate.vectors).all(axis=1)).sum())
+    return Finding(not faulty, f"{faulty:,} vectors are not finite.")
+
+
+def coverage(candidate: Release, published: Release) -> Finding:
+    now, before = (_tracks_listed(release) for release in (candidate, published))
+    words = f"The top-{TOP} lists hold {now:,} different tracks, against {before:,} before."
+    return Finding(now >= COVERAGE_KEPT * before, words)
+
+
+def recall_on_fresh(method: Method, published: Release, fresh: Split) -> Finding | None:
+    """Fails when the 95% interval of the paired difference lies wholly below the allowance."""
+    seeds = Seeds.of(fresh, SEEDS).all
+    if len(seeds) < FEWEST_SEEDS:
+        return None
+    twin = method.train(fresh.training, seeds=seeds)[1].tracks[:, :TOP]
+    old = lists_of(published, fresh.training.tracks, seeds)
+    now, before = (figures_of_lists(lists, fresh, seeds).recall_all for lists in (twin, old))
+    words = (
+        f"Recall on events that neither model trained on is {now.mean():.4f}, against"
+        f" {before.mean():.4f} for the published model ({len(seeds):,} seeds)."
+    )
+    return Finding(interval(now - RECALL_KEPT * before)[1] >= 0, words)
+
+
+def recall_on_split(candidate: Figures, published: Figures) -> Finding:
+    """With no new events, the evidence is how each one's settings did on the same test pairs."""
+    words = (
+        f"Recall on the latest split is {candidate.recall_all:.4f}, against"
+        f" {published.recall_all:.4f} with the published model's settings."
+    )
+    return Finding(
+        candidate.intervals["recall_all"][1] >= RECALL_KEPT * (published.recall_all or 0), words
+    )
+
+
+def overlap(candidate: Release, published: Release) -> float:
+    """The share of the published top-20 entries that stay, over a sample of the common tracks."""
+    common = np.flatnonzero(_rows_in(published.tracks, candidate.tracks)[:-1] != NO_TRACK)
+    seeds = np.random.default_rng(0).permutation(common)[: 5 * SEEDS]
+    old, new = lists_of(published, candidate.tracks, seeds), candidate.lists[0][seeds, :TOP]
+    stayed = (old[:, :, None] == new[:, None, :]).any(axis=2) & (old != NO_TRACK)
+    return float(stayed.sum() / max(1, (old != NO_TRACK).sum()))
+
+
+def lists_of(release: Release, tracks: pl.DataFrame, seeds: Tracks) -> NDArray[np.int32]:
+    """A release's top 20 for some seeds, with seeds and lists both numbered as in `tracks`."""
+    rows = _rows_in(release.tracks, tracks)[seeds]
+    lists = np.where(rows[:, None] == NO_TRACK, NO_TRACK, release.lists[0][rows, :TOP])
+    return _rows_in(tracks, release.tracks)[lists]
+
+
+def _rows_in(table: pl.DataFrame, tracks: pl.DataFrame) -> NDArray[np.int32]:
+    """Each of `tracks` as a row of `table`. One more entry at the end maps NO_TRACK to itself."""
+    numbers = pl.int_range(len(table), dtype=pl.Int32, eager=True)
+    rows = tracks["track_id"].replace_strict(table["track_id"], numbers, default=NO_TRACK)
+    return np.append(rows.to_numpy(), NO_TRACK).astype(np.int32)
+
+
+def _tracks_listed(release: Release) -> int:
+    top = release.lists[0][:, :TOP]
+    return int(np.count_nonzero(np.bincount(top[top != NO_TRACK])))

@@ -1,0 +1,116 @@
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+from itemrec_assets.models.recipes import RECIPES
+from itemrec_assets.project.layout import Project
+from itemrec_tests.projects import edit, exported, itemrec, itemrec_json, make
+from itemrec_tests.worked import plays
+
+COLUMNS = {
+    "events": ["user_id", "track_id", "timestamp", "event", "ms_played", "rating"],
+    "positives": ["user_id", "track_id", "timestamp"],
+    "pairs": ["track_id", "context_id", "count"],
+    "vectors": ["track_id", "vector"],
+    "neighbours": ["track_id", "rank", "similar_id", "score"],
+}
+
+
+def write_log(path, events):
+    pl.from_dicts(events).select("user_id", "track_id", "timestamp").write_csv(path)
+    return path
+
+
+def test_the_report_has_every_model_and_figure(finished):
+    report = itemrec_json("-C", finished, "report")
+    assert report["split"] == "2024-03-01"
+    assert list(report["models"]) == [*RECIPES, "served"]
+    for figures in report["models"].values():
+        assert {"mpr", "mpr_weighted", "mpr_by_bin", "recall_warm", "recall_all"} <= set(figures)
+    assert report["models"]["served"]["recall_all"] > 2 * report["models"]["popular"]["recall_all"]
+
+
+@pytest.mark.parametrize("split", [(), ("--split", "2024-03-01")])
+@pytest.mark.parametrize("table", COLUMNS)
+def test_exports_have_the_promised_columns(finished, table, split):
+    rows = exported(finished, table, *split)
+    assert rows.columns == COLUMNS[table]
+    assert len(rows) > 100
+    if split and "timestamp" in rows.columns:
+        assert rows["timestamp"].max() < datetime(2024, 3, 1, tzinfo=UTC)
+
+
+def test_pairs_go_both_ways(finished):
+    pairs = exported(finished, "pairs")
+    assert set(pairs.rows()) == set(pairs.select("context_id", "track_id", "count").rows())
+
+
+def test_every_catalogue_track_has_a_list(finished):
+    lists = exported(finished, "neighbours", "-n", 7).group_by("track_id").agg("rank")
+    assert set(lists["track_id"]) == set(pl.read_csv(finished / "given/tracks.csv")["track_id"])
+    assert lists["rank"].unique().to_list() == [[1, 2, 3, 4, 5, 6, 7]]
+
+
+@pytest.mark.parametrize(("suffix", "read"), [("csv", pl.read_csv), ("jsonl", pl.read_ndjson)])
+def test_the_extension_picks_the_format(finished, tmp_path, suffix, read):
+    itemrec("-C", finished, "export", "vectors", "--out", tmp_path / f"v.{suffix}")
+    vectors = read(tmp_path / f"v.{suffix}")["vector"]
+    first = vectors.str.json_decode(pl.List(pl.Float32))[0] if suffix == "csv" else vectors[0]
+    assert first.to_list() == pytest.approx(exported(finished, "vectors")["vector"][0].to_list())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run --split 2024-03-15", "one each month, from 2024-02-01 to 2024-03-01"),
+        ("report --split 2024-02-01", "itemrec run --split 2024-02-01"),
+        ("export vectors --out v.xlsx", ".parquet, .csv"),
+        ("export vectors --out v.csv --model counts --split 2024-03-01", "counts has no vectors"),
+        ("export vectors --out v.csv --model item", "give --split"),
+        ("export vectors --out v.csv --model best", "There is no model 'best'"),
+        ("export events --out logs/1.parquet", "input files"),
+        ("init . --events logs", "exists already"),
+        (
+            "init other --events logs --set window.radios=3",
+            "window.radios: there is no such setting",
+        ),
+        ("init other --events missing.csv", "missing.csv"),
+        ("-C nowhere run", "itemrec init"),
+        ("demo .", "not a demo"),
+    ],
+)
+def test_a_mistake_gets_one_message(project, monkeypatch, words, message):
+    monkeypatch.chdir(project)
+    assert message in itemrec(*words.split(), code=1).stderr
+
+
+def test_filters_that_leave_nothing_show_the_funnel(project):
+    edit(project, "min_users_per_track = 5", "min_users_per_track = 5000")
+    message = itemrec("-C", project, "run", code=1).stderr
+    assert "Without thin listeners and tracks" in message
+    assert "positives.min_users_per_track (now 5000)" in message
+
+
+def test_one_events_option_takes_several_paths(tmp_path):
+    logs = [write_log(tmp_path / f"{user}.csv", plays({user: "abc"})) for user in ("ann", "bob")]
+    assert "users: 2" in itemrec("init", tmp_path / "p", "--events", *logs).stdout
+
+
+def test_one_persons_short_log_publishes_and_says_it_is_unmeasured(tmp_path):
+    sessions = ["abcd", "wxyz"] * 6
+    events = [e for hour, heard in enumerate(sessions) for e in plays({"me": heard}, hour * 60)]
+    said = itemrec("init", tmp_path / "p", "--events", write_log(tmp_path / "log.csv", events))
+    assert "sessions stand in for users" in said.stdout
+    assert Project.open(tmp_path / "p").settings.positives.listener == "session"
+    assert "too little test data" in itemrec("-C", tmp_path / "p", "run").stdout
+    similar = itemrec_json("-C", tmp_path / "p", "similar", "a", "-n", 3)
+    assert {track["track_id"] for track in similar} == set("bcd")
+
+
+def test_tuning_sees_nothing_after_the_cutoff(tmp_path):
+    root = make(tmp_path, "tuning.seconds=600", "tuning.trials=2", "synthetic=true")
+    assert "Synthetic data" in itemrec("-C", root, "run", "--split", "2024-03-01").stdout
+    assert '"impl":[{' in (root / "warehouse/tuned_parameters/2024-03-01/tuning.json").read_text()
+    listens = pl.read_parquet(root / "warehouse/validation_split/2024-03-01/t*-*.parquet")
+    assert listens["last_played"].max() < datetime(2024, 3, 1, tzinfo=UTC)

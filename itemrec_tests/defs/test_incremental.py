@@ -1,0 +1,79 @@
+"""A run redoes what a change touches, and ends where a run from nothing would."""
+
+import random
+import shutil
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from itemrec_tests.projects import add_later_events, built_by, edit, exported, itemrec
+
+
+def test_nothing_new_builds_nothing(project):
+    built_by(project)  # the copy has moved
+    assert built_by(project) == set()
+    assert "stale" not in itemrec("-C", project, "status").stdout
+
+
+def test_a_file_saved_again_unchanged_goes_no_further_than_reading(project):
+    (project / "logs/1.parquet").touch()
+    assert "1.parquet is new, changed or gone" in itemrec("-C", project, "status").stdout
+    assert built_by(project) <= {"source_files", "catalogue"}
+
+
+def test_new_test_events_retrain_no_model_of_the_split(project):
+    add_later_events(project)
+    built = built_by(project)
+    assert {name for name in built if "/" in name} == {
+        f"{name}/2024-03-01"
+        for name in ("events", "merged_positives", "filtered_positives", "test_pairs", "comparison")
+    }
+    assert "published_model" in built
+
+
+def test_a_setting_redoes_only_what_depends_on_it(project):
+    edit(project, "negatives = 5", "negatives = 4")
+    assert "model.negatives changed" in itemrec("-C", project, "status").stdout
+    built = {name.partition("/")[0] for name in built_by(project, "--split", "2024-03-01")}
+    assert "item" in built
+    assert not built & {"events", "merged_positives", "cooccurrences", "counts", "published_model"}
+
+
+def test_a_backfill_resumes_and_a_late_file_spares_earlier_splits(project):
+    assert {name[-10:] for name in built_by(project, "--all") if "/" in name} == {"2024-02-01"}
+    add_later_events(project)
+    assert {name[-10:] for name in built_by(project, "--all") if "/" in name} == {"2024-03-01"}
+
+
+def test_a_new_period_needs_no_edit(project):
+    later = pl.read_parquet(project / "later.parquet")
+    later.with_columns(pl.col("timestamp") + timedelta(10)).write_parquet(
+        project / "logs/4.parquet"
+    )
+    assert "events/2024-04-01" in built_by(project)
+    assert exported(project, "positives")["timestamp"].max().month == 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_incremental_tables_equal_a_rebuild_from_nothing(project, tmp_path, seed):
+    draw, logs = random.Random(seed), project / "logs"
+    for turn, change in enumerate(draw.sample(["late", "corrected", "deleted"], 3)):
+        file = draw.choice(sorted(logs.iterdir())[1:])
+        rows = pl.read_parquet(file, memory_map=False).sample(fraction=0.7, seed=turn)
+        if change == "late":
+            rows.with_columns(pl.col("timestamp") - timedelta(9)).write_parquet(
+                logs / "late.parquet"
+            )
+        elif change == "corrected":
+            rows.write_parquet(file)
+        else:
+            file.unlink()
+        if turn:
+            itemrec("-C", project, "run", "--skip-gate")
+    fresh = tmp_path / "fresh"
+    shutil.copytree(project, fresh, ignore=shutil.ignore_patterns("warehouse", "published", ".*"))
+    itemrec("-C", fresh, "run")
+    for table in ("events", "positives", "pairs"):
+        assert exported(project, table).equals(exported(fresh, table))
+    assert itemrec("-C", project, "report").stdout == itemrec("-C", fresh, "report").stdout

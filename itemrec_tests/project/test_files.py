@@ -1,0 +1,37 @@
+import polars as pl
+import pytest
+
+from itemrec_assets.project.files import replacing_file, replacing_folder
+from itemrec_assets.project.markdown import table
+from itemrec_assets.project.stamps import content_digest
+from itemrec_tests.worked import COMPUTE
+
+
+@pytest.mark.parametrize(("replacing", "inner"), [(replacing_file, ""), (replacing_folder, "a")])
+def test_a_failed_write_leaves_the_old_and_nothing_else(tmp_path, replacing, inner):
+    target = tmp_path / "target"
+    with replacing(target) as draft:
+        (draft / inner).write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(target) as draft:
+        (draft / inner).write_text("new")
+        raise OSError("full")
+    assert (target / inner).read_text() == "old"
+    assert list(tmp_path.iterdir()) == [target]
+
+
+def test_a_tables_digest_follows_its_rows_but_not_their_order(tmp_path):
+    def digest_of(*rows):
+        pl.DataFrame(list(rows), ["a", "b"], orient="row").write_parquet(tmp_path / "t.parquet")
+        return content_digest(tmp_path, COMPUTE)
+
+    assert digest_of((1, 2), (3, 4)) == digest_of((3, 4), (1, 2))
+    assert digest_of((1, 2), (3, 4)) != digest_of((1, 4), (3, 2))
+    assert digest_of((1, 2)) != digest_of((2, 1))
+
+
+def test_a_title_stays_text_in_a_table():
+    assert table(["title", "n"], [["![x](y)|<b>\x1b", 1234]]).splitlines() == [
+        "| title           |     n |",
+        "| --------------- | ----: |",
+        r"| !\[x](y)\|\<b>  | 1,234 |",
+    ]
