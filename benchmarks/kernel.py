@@ -1,0 +1,153 @@
+"""The factorization machine's speed beside gensim's skip-gram, and what the speed costs in MPR.
+
+A pair is one positive with its negatives. gensim trains every place in every window, and is timed
+around `train` alone. The machine trains each distinct pair once an epoch, and is timed around the
+whole of `fit`, once compiled.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from gensim.models import Word2Vec
+from scipy import sparse
+
+from itemrec_assets.evaluation.figures import seeds_of
+from itemrec_assets.evaluation.ranks import warm_figures
+from itemrec_assets.interactions.positives import Log
+from itemrec_assets.interactions.splits import Split, write_split
+from itemrec_assets.models.fm import FactorizationMachine
+from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.markdown import Figure, table
+from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.tables import CATALOGUE, EVENTS, Column
+
+THREADS, FACTORS, NEGATIVES, RADIUS, HISTORY = 2, 150, 5, 5, 100
+POSITIVES = {20_000: 1_000_000, 500_000: 3_000_000}
+"""By the number of tracks."""
+CUTOFF, SEEDS = "2020-05-01", range(3)
+
+
+def make_histories(tracks: int) -> np.ndarray:
+    """Listeners x places. Every track occurs, with a long tail, and ids in no useful order."""
+    random = np.random.default_rng(0)
+    popularity = (np.arange(tracks) + 20.0) ** -0.8
+    drawn = random.choice(tracks, POSITIVES[tracks] - tracks, p=popularity / popularity.sum())
+    plays = random.permutation(tracks).astype(np.int32)[np.r_[np.arange(tracks), drawn]]
+    return random.permutation(plays).reshape(-1, HISTORY)
+
+
+def count_pairs(histories: np.ndarray, tracks: int) -> sparse.csr_array:
+    early = np.concatenate([histories[:, :-gap].ravel() for gap in range(1, RADIUS + 1)])
+    late = np.concatenate([histories[:, gap:].ravel() for gap in range(1, RADIUS + 1)])
+    counts = sparse.csr_array((np.ones(len(early), np.float32), (early, late)), (tracks, tracks))
+    return counts + counts.T
+
+
+def make_features(tracks: int, each: int) -> sparse.csr_array:
+    """A creator to ten tracks; then one feature that all share, and tags by Zipf's law."""
+    random = np.random.default_rng(0)
+    columns = (2000 ** random.random((tracks, each))).astype(int)
+    columns[:, 0], columns[:, 1:2] = 2000 + random.integers(tracks // 10, size=tracks), 0
+    columns[:, 2:] = np.sort(columns[:, 2:]) + np.arange(each)[:-2]  # no tag twice on a track
+    return sparse.csr_array(
+        (np.ones(columns.size), (np.arange(tracks).repeat(each), columns.ravel()))
+    )
+
+
+def gensim_speed(histories: np.ndarray, factors: int) -> float:
+    sentences = histories.astype(str).tolist()
+    model = Word2Vec(
+        vector_size=factors, negative=NEGATIVES, workers=THREADS, window=RADIUS,
+        sg=1, sample=0, min_count=1, shrink_windows=False,
+    )  # fmt: skip
+    model.build_vocab(sentences)
+    began = time.perf_counter()
+    model.train(sentences, total_examples=len(sentences), epochs=1)
+    pairs = len(histories) * sum(2 * (HISTORY - gap) for gap in range(1, RADIUS + 1))
+    return pairs / (time.perf_counter() - began)
+
+
+def machine_speed(counts: sparse.csr_array, features: Any, **settings: Any) -> float:
+    machine = FactorizationMachine(negatives=NEGATIVES, threads=THREADS, **settings)
+    machine.fit(sparse.eye_array(2))
+    began = time.perf_counter()
+    machine.fit(counts, features)
+    return counts.nnz * machine.epochs / (time.perf_counter() - began)
+
+
+def speed_rows(tracks: int) -> Iterator[list[object]]:
+    histories = make_histories(tracks)
+    counts = count_pairs(histories, tracks)
+    cases = [
+        ("no features", FACTORS, None, "logistic"),
+        ("creator", FACTORS, make_features(tracks, 1), "logistic"),
+        ("20 features, one on every track", FACTORS, make_features(tracks, 20), "logistic"),
+        ("squared loss, which has no negatives", FACTORS, None, "squared"),
+    ]
+    if tracks == min(POSITIVES):
+        cases += [("no features", factors, None, "logistic") for factors in (32, 256)]
+    peers = {factors: gensim_speed(histories, factors) for factors in {case[1] for case in cases}}
+    for name, factors, features, loss in cases:
+        ours, peer = machine_speed(counts, features, factors=factors, loss=loss), peers[factors]
+        figures = (Figure(f"{value:.1f}") for value in (peer / 1e6, ours / 1e6, ours / peer))
+        yield [name, tracks, factors, *figures]
+
+
+def xiami_split(data: Path, folder: Path) -> Split:
+    """Each play counts as a positive, since the log has no play lengths and few repeats."""
+    span = {"start": "2020-01-01", "end": "2020-05-31"}
+    settings = Settings.model_validate({"splits": span, "positives": {"min_full_listens": 1}})
+    compute = Compute.of()
+    train, test, catalogue = (folder / f"{name}.parquet" for name in ("before", "after", "listed"))
+
+    def columns(schema: tuple[Column, ...], **given: str) -> str:
+        return ", ".join(f'({given.get(c.name, "NULL")})::{c.type} AS "{c.name}"' for c in schema)
+
+    with compute.duckdb() as db:
+        same = {name: name for name in ("user_id", "track_id", "timestamp")}
+        events = db.read_parquet(str(data / "events.parquet"))
+        events = events.select(columns(EVENTS, event="'play'", **same))
+        events.filter(f"timestamp < '{CUTOFF}'").write_parquet(str(train))
+        events.filter(f"timestamp >= '{CUTOFF}'").write_parquet(str(test))
+        listed = columns(CATALOGUE, creators="[artist]", podcast="false", **same)
+        db.read_parquet(str(data / "tracks.parquet")).select(listed).write_parquet(str(catalogue))
+    write_split(Log([train], [test], catalogue), settings, folder, compute)
+    return Split.open(folder, settings, compute)
+
+
+def mpr(split: Split, features: Any, share_negatives: bool) -> float:
+    figures = []
+    for seed in SEEDS:
+        machine = FactorizationMachine(threads=THREADS, seed=seed, share_negatives=share_negatives)
+        vectors = machine.fit(split.training.cooccurrences, features).vectors
+        embedding = Embedding(vectors, split.training.warm)
+        figures.append(warm_figures(embedding, split, seeds_of(split.warm_pairs)).mpr.mean())
+    return float(np.mean(figures))
+
+
+def quality_rows(data: Path) -> Iterator[list[object]]:
+    with TemporaryDirectory() as folder:
+        split = xiami_split(data, Path(folder))
+        for name, features in ("item", None), ("itemc", split.training.creators):
+            fresh, fast = (mpr(split, features, share) for share in (False, True))
+            yield [name, fresh, fast, fast - fresh]
+
+
+def main() -> None:
+    headers = ["million pairs a second", "tracks", "factors", "gensim", "itemrec", "ratio"]
+    print(table(headers, [row for tracks in POSITIVES for row in speed_rows(tracks)]), flush=True)
+    if data := os.environ.get("ITEMREC_TEST_DATA"):
+        headers = ["MPR on xiami", "fresh negatives", "shared negatives", "difference"]
+        print("", table(headers, quality_rows(Path(data) / "xiami")), sep="\n")
+    else:
+        print("\nThe MPR comparison is skipped: ITEMREC_TEST_DATA is not set.")
+
+
+if __name__ == "__main__":
+    main()
