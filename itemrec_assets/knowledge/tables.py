@@ -1,0 +1,127 @@
+"""Reads tables of entities and of edges. MusicBrainz's table of artists is one of entities."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from itemrec_assets.knowledge.dates import partial_date
+from itemrec_assets.knowledge.statements import Record, Statements, short_id
+from itemrec_assets.knowledge.vocabulary import ATTRIBUTES, KINDS, term
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.names import name_key
+
+EDGE_COLUMNS = (
+    ("subject", "subjectid", "source", "sourceid", "from", "head", "src"),
+    ("relation", "predicate", "relationship", "property", "type", "label"),
+    ("object", "objectid", "target", "targetid", "to", "tail", "dst"),
+)
+ID_COLUMNS = ("id", "entityid", "gid", "mbid", "iri", "uri", "artistid", "trackid")
+ARTIST_COLUMNS = {"beginarea", "beginareaname", "areaname", "sortname", "gender", "artistid"}
+DATES = ("began", "ended")
+
+Row = dict[str, str]
+
+
+def read_table(path: Path, source: str, into: Statements, compute: Compute) -> None:
+    with compute.duckdb() as db:
+        raw = (
+            db.read_parquet(str(path))
+            if path.suffix == ".parquet"
+            else db.read_csv(str(path), all_varchar=True, header=True)
+        )
+        table = raw.select("COLUMNS(*)::VARCHAR")
+        header = [term(column) for column in table.columns]
+        rows = _filled(header, table.fetchall())
+    ends = [_first_of(header, names) for names in EDGE_COLUMNS]
+    id = _first_of(header, ID_COLUMNS)
+    name = _column_for(header, "name") or _first_of(header, ["label", "artist"])
+    try:
+        if all(ends):
+            _read_edges(rows, header, ends, source, into)
+        elif id or name:
+            _read_entities(rows, header, id, name, source, into)
+        else:
+            raise ItemrecError(
+                "entities need the columns id, name and kind, and edges need subject, relation and "
+                f"object, but it has {', '.join(table.columns)}. Rename them."
+            )
+    except ItemrecError as error:
+        raise ItemrecError(f"{path}: {error}") from None
+
+
+def _filled(header: list[str], rows: Iterable[Sequence[str | None]]) -> Iterator[Row]:
+    for row in rows:
+        cells = zip(header, row, strict=True)
+        if filled := {column: cell.strip() for column, cell in cells if cell and cell.strip()}:
+            yield filled
+
+
+def _first_of(header: list[str], names: Iterable[str]) -> str:
+    return next((name for name in names if name in header), "")
+
+
+def _column_for(header: list[str], attribute: str) -> str:
+    return _first_of(header, (name for name in ATTRIBUTES if ATTRIBUTES[name] == attribute))
+
+
+def _read_edges(
+    rows: Iterable[Row], header: list[str], ends: list[str], source: str, into: Statements
+) -> None:
+    dated = [_column_for(header, attribute) for attribute in DATES]
+    for row in rows:
+        if missing := [column for column in ends if column not in row]:
+            raise ItemrecError(f"the row {_shown(row)} has no {missing[0]}. Fill it in.")
+        subject, relation, object = (row[column] for column in ends)
+        subject, object = (into.mention(short_id(end), end, source) for end in (subject, object))
+        into.relate(subject, relation, object, *(_date(row, column) for column in dated))
+
+
+def _read_entities(
+    rows: Iterable[Row], header: list[str], id: str, name: str, source: str, into: Statements
+) -> None:
+    of_artists = not ARTIST_COLUMNS.isdisjoint(header)
+    for row in rows:
+        if not (key := row.get(id) or row.get(name)):
+            raise ItemrecError(f"the row {_shown(row)} has no id and no name. Fill one in.")
+        record = into.record(short_id(key), source)
+        if name in row:
+            _name(record, row[name])
+        if of_artists:
+            record.tell("kind", "artist")  # MusicBrainz leaves the type of many artists empty
+        for column in row:
+            if column not in (id, name) and not _read_cell(record, row, column, into):
+                into.unread[source, column] += 1
+
+
+def _name(record: Record, name: str) -> None:
+    if record.name and name_key(record.name) != name_key(name):
+        raise ItemrecError(
+            f"the id {record.id!r} is {name!r} here, and {record.name!r} earlier in "
+            f"{record.source}. Ids are shared by all knowledge files, so give one of them another."
+        )
+    record.name = name
+
+
+def _read_cell(record: Record, row: Row, column: str, into: Statements) -> bool:
+    attribute, value = ATTRIBUTES.get(column), row[column]
+    if attribute is None or (attribute == "country" and len(value) > 2):
+        predicate = "based_in" if attribute else column
+        return all(into.relate_to_name(record, predicate, v.strip()) for v in value.split("|") if v)
+    if attribute in DATES:
+        _date(row, column)
+    return record.tell(attribute, value) and (attribute != "kind" or term(value) in KINDS)
+
+
+def _date(row: Row, column: str) -> str | None:
+    if column not in row:
+        return None
+    if when := partial_date(row[column]):
+        return when
+    raise ItemrecError(
+        f"{row[column]!r} in the row {_shown(row)} is no date, or reads two ways. Write it as "
+        "1994, 1994-04 or 1994-04-05."
+    )
+
+
+def _shown(row: Row) -> str:
+    return repr(", ".join(row.values())[:80])
