@@ -48,13 +48,13 @@ def test_a_second_process_compiles_nothing(tmp_path):
 
 
 def test_the_cache_notices_an_edit_in_another_file(tmp_path):
-    imports = "from itemrec_assets.models.kernels.jit import inlined, kernel\n"
     (tmp_path / "outer.py").write_text(
-        f"{imports}from itemrec_assets_inner import inner\n@kernel\ndef outer(): return inner()"
+        "from itemrec_assets.models.kernels.jit import kernel\n"
+        "from itemrec_assets_inner import ANSWER\n"
+        "@kernel\ndef outer(): return ANSWER"
     )
     for answer in "1", "2":
-        inner = f"{imports}@inlined\ndef inner(): return {answer}"
-        (tmp_path / "itemrec_assets_inner.py").write_text(inner)
+        (tmp_path / "itemrec_assets_inner.py").write_text(f"ANSWER = {answer}")
         assert python("import outer; print(outer.outer())", tmp_path).strip() == answer
 
 

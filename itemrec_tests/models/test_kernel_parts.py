@@ -17,7 +17,7 @@ from itemrec_assets.models.kernels.rows import (
 )
 from itemrec_assets.models.kernels.sampling import alias_table, draw, generator, random_unit
 from itemrec_assets.models.kernels.threads import map_threads, spans
-from itemrec_assets.models.kernels.vector import dot, largest, partial_dot, splat, total, with_tail
+from itemrec_assets.models.kernels.vector import dot, partial_dot, splat, total, with_tail
 
 
 @kernel
@@ -31,7 +31,7 @@ def exercise(rows, out, partials):
     summed = zero_row(rows)
     summed += with_tail(a, (0, 0.0, 0))
     out[4] = summed
-    out[5, 0], out[5, 1], out[5, 2], out[5, 3] = dot(a, b), total(a), largest(a), width_of(rows)
+    out[5, 0], out[5, 1], out[5, 2] = dot(a, b), total(a), width_of(rows)
     store(out, 6, 16, load(rows, 1, 3, 16) + splat(rows[0, 5]))
     for i in range(16):
         partials[i] = partial_dot(a, rows[i])
@@ -46,7 +46,7 @@ def test_vector_operations_agree_with_numpy():
     expected[:4] = (2 * a - b / 4 + 1) * -b, np.exp(a * 10), np.log(abs(a)), np.fmax(a, b)
     expected[3] = np.fmin(expected[3], 0.5)
     expected[4, :45] = a[:45]
-    expected[5, :4] = a @ b, a.sum(), a.max(), 48
+    expected[5, :3] = a @ b, a.sum(), 48
     expected[6, 16:32] = b[3:19] + a[5]
     expected[7, :16] = rows.array @ a
     np.testing.assert_allclose(out.array, expected, rtol=1e-5, atol=1e-6)

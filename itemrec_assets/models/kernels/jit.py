@@ -5,6 +5,7 @@ every array argument its atomic reference count.
 """
 
 import hashlib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import numba
 
-PACKAGE = __name__.partition(".")[0]
+IMPORT = re.compile(r"^from (itemrec_assets\S*) import", re.MULTILINE)
 OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract"},
@@ -36,12 +37,10 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def imported_sources(module: str, found: set[Path]) -> set[Path]:
-    """The module's file, and those of this package's functions and classes that it imports."""
-    names = vars(sys.modules[module])
-    source = Path(names.get("__file__", ""))
+    """The module's file, and those that it imports from within this package, at any depth."""
+    source = Path(getattr(sys.modules.get(module), "__file__", ""))
     if source.is_file() and source not in found:
         found.add(source)
-        for value in list(names.values()):
-            if callable(value) and (home := getattr(value, "__module__", "")).startswith(PACKAGE):
-                imported_sources(home, found)
+        for imported in IMPORT.findall(source.read_text("utf-8")):
+            imported_sources(imported, found)
     return found

@@ -139,19 +139,11 @@ lanewise(math.exp, 1, emit_exp)
 lanewise(math.log, 1, emit_log)
 
 
-def across_lanes(builder: Any, piece: Any, combine: Callable[..., Any]) -> Any:
+def sum_of_lanes(builder: Any, piece: Any) -> Any:
     while (half := piece.type.count // 2) > 0:
         low, high = (shuffle(builder, piece, piece, range(s, s + half)) for s in (0, half))
-        piece = combine(builder, low, high)
+        piece = add(builder, low, high)
     return builder.extract_element(piece, INT(0))
-
-
-def reduction(vector: Any, combine: Callable[..., Any]) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        piece = tree(lambda a, b: combine(builder, a, b), split(builder, values[0]))
-        return across_lanes(builder, piece, combine)
-
-    return types.float32(vector), emit
 
 
 def sum_of_products(builder: Any, a: Any, b: Any) -> Any:
@@ -177,13 +169,12 @@ def splat(_: Any, number: Any) -> Any:
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
     """total(v): the sum of the lanes."""
-    return reduction(vector, add)
 
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pieces = split(builder, values[0])
+        return sum_of_lanes(builder, tree(lambda a, b: add(builder, a, b), pieces))
 
-@intrinsic
-def largest(_: Any, vector: Any) -> Any:
-    """largest(v): the greatest lane."""
-    return reduction(vector, choose(">"))
+    return types.float32(vector), emit
 
 
 @intrinsic
@@ -191,7 +182,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
     """dot(a, b): the inner product."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return across_lanes(builder, sum_of_products(builder, *values), add)
+        return sum_of_lanes(builder, sum_of_products(builder, *values))
 
     return types.float32(a, a), emit
 
