@@ -1,17 +1,267 @@
-"""What `init` calls: looks at the user's files and spells out how to read them."""
+"""What `init` calls: looks at the user's files, and spells out how to read them."""
 
-from collections.abc import Mapping
+import glob
+import json
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from itemrec_assets.project.sources import CatalogueSettings, EventSource
+from itemrec_assets.ingest.columns import (
+    EVENT_COLUMNS,
+    JOINER,
+    Columns,
+    key,
+    listed,
+    present,
+    spelled_out,
+)
+from itemrec_assets.ingest.formats import FORMATS
+from itemrec_assets.ingest.layout import HEAD, Layout, Unrecognised
+from itemrec_assets.ingest.mapping import check_columns, columns_of, event_names, layout_of
+from itemrec_assets.ingest.parts import Part, find_parts, matches
+from itemrec_assets.ingest.people import Export, name_users
+from itemrec_assets.ingest.side_tables import track_columns, track_layouts
+from itemrec_assets.ingest.values import order_in_sample
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.sources import CatalogueSettings, EventSource, FormatName
+from itemrec_assets.project.tables import EVENT_KINDS
+from itemrec_assets.project.toml import validated
+
+logger = logging.getLogger(__name__)
+
+
+class Seen(NamedTuple):
+    layout: Layout
+    columns: Columns
 
 
 def recognise_events(
-    path: str, root: Path, overrides: Mapping[str, Any]
+    path: str | Sequence[str], root: Path, overrides: Mapping[str, Any]
 ) -> tuple[EventSource, ...]:
-    return (EventSource(**{"path": path, **overrides}),)
+    """One source for each format and person at a path. `overrides` win.
+
+    Give all the paths at once, so that one person's exports are told from a household's.
+    """
+    sources: list[EventSource] = []
+    exports: dict[int, Export] = {}
+    for each in [path] if isinstance(path, str) else path:
+        asked = validated(EventSource, {**overrides, "path": each}, "--set events")
+        parts = find_parts(each, root)
+        groups = _sort_files(parts, asked)
+        for (name, place, _), seen in groups.items():
+            whole = len({place for _, place, _ in groups}) == 1
+            given = {"format": name, "path": each if whole or not place else _path(place, root)}
+            others = [
+                o.layout.part for other in groups.values() if other is not seen for o in other
+            ]
+            source = _spell_out(asked.model_copy(update=given), seen, others, root)
+            if not source.user and (FORMATS[name].personal or "user_id" not in seen[0].columns):
+                exports[len(sources)] = Export(source, _label(place, seen), _owner(seen, parts))
+            sources.append(source)
+    for at, user in zip(exports, name_users(list(exports.values()), root), strict=True):
+        sources[at] = sources[at].model_copy(update={"user": user})
+    return tuple(sources)
+
+
+def _sort_files(
+    parts: Sequence[Part], asked: EventSource
+) -> dict[tuple[FormatName, Path | None, str], list[Seen]]:
+    """By format and, where the files name no user, by the export that they belong to."""
+    groups: dict[tuple[FormatName, Path | None, str], list[Seen]] = defaultdict(list)
+    refusals: dict[Part, ItemrecError] = {}
+    for part in parts:
+        if asked.include and not matches(part.name, asked.include):
+            continue
+        try:
+            layout = layout_of(part, asked)
+            if layout.kind == "empty":
+                continue
+            name = asked.format if "format" in asked.model_fields_set else _format_of(layout)
+            source = asked.model_copy(update={"format": name})
+            layout = layout_of(part, source) if FORMATS[name].header else layout
+            columns = columns_of(layout, source)
+            nameless = FORMATS[name].personal or ("user_id" not in columns and "title" in columns)
+            check_columns(
+                layout, columns, source.model_copy(update={"user": "?"} if nameless else {})
+            )
+        except Unrecognised as refusal:
+            refusals[part] = refusal
+            continue
+        place, series = _export_of(part) if nameless and not asked.user else (None, "")
+        groups[name, place, series].append(Seen(layout, columns))
+    if not groups:
+        empty = ItemrecError(f"{parts[0]} is empty. Give a log that holds events.")
+        raise max(refusals.items(), key=lambda r: r[0].file.stat().st_size, default=(0, empty))[1]
+    if refusals:
+        names = sorted({part.name for part in refusals})
+        logger.warning(
+            "Not logs, so not read: %s", ", ".join(names[:10] + ["..."] * (len(names) > 10))
+        )
+    return groups
+
+
+def _format_of(layout: Layout) -> FormatName:
+    for name, known in FORMATS.items():
+        if known.known_by and all(present(one.split("|"), layout.names) for one in known.known_by):
+            return name
+    if layout.kind == "csv":
+        head = "\n".join(
+            [*layout.above, *(layout.delimiter.join(row) for row in layout.sample[:5])]
+        )
+        for name, known in FORMATS.items():
+            if known.first_row and re.search(known.first_row, head, re.MULTILINE):
+                if not present(EVENT_COLUMNS["timestamp"], layout.names):
+                    return name
+    return "table"
+
+
+def _export_of(part: Part) -> tuple[Path, str]:
+    """A zip is one export, and so are the files of a folder that differ only in their numbers."""
+    if part.member:
+        return part.file, ""
+    folder = part.file.parent
+    while folder.name.isdigit() or folder.name == "listens":
+        folder = folder.parent
+    is_series = re.match(r"(?i)streaming_?history|endsong|\d+\.jsonl", part.name)
+    return folder, "" if is_series else part.name
+
+
+def _path(place: Path, root: Path) -> str:
+    return str(place.relative_to(root) if place.is_relative_to(root) else place)
+
+
+def _label(place: Path | None, seen: Sequence[Seen]) -> str:
+    part = seen[0].layout.part
+    _, series = _export_of(part)
+    return (series or (place or part.file).name).lstrip(".").partition(".")[0]
+
+
+def _owner(seen: Sequence[Seen], parts: Sequence[Part]) -> str | None:
+    """The user that an export's rows name, or its user.json."""
+    for layout, columns in seen:
+        for name in columns.get("user_id", ()):
+            if users := layout.values(name):
+                return users[0]
+    place, _ = _export_of(seen[0].layout.part)
+    for part in parts:
+        if part.name == "user.json" and _export_of(part)[0] == place:
+            with part.open() as stream, suppress(ValueError, KeyError, TypeError, RecursionError):
+                return str(json.loads(stream.read(HEAD))["username"])
+    return None
+
+
+def _spell_out(
+    source: EventSource, seen: Sequence[Seen], others: Sequence[Part], root: Path
+) -> EventSource:
+    """Only what holds for every file is written down; the rest is settled file by file."""
+    known = FORMATS[source.format]
+    shared = {
+        role: names
+        for role, names in seen[0].columns.items()
+        if all(
+            present(names, s.layout.names)
+            and list(map(key, s.columns.get(role, ()))) == list(map(key, names))
+            for s in seen
+        )
+    }
+
+    def sample(role: str) -> Iterable[str]:
+        for layout, columns in seen:
+            for name in columns.get(role, ())[:1]:
+                yield from layout.values(name.split(JOINER)[0])
+
+    meanings = {key(name): kind for name, kind in event_names(source).items()}
+    met = {
+        n: meanings[key(n)]
+        for n in sorted(set(sample("event")))
+        if key(n) in meanings and n not in EVENT_KINDS
+    }
+    found = {
+        "include": source.include or _include(source, [s.layout.part for s in seen], others, root),
+        "header": source.header or known.header,
+        "time_marks": source.time_marks or known.time_marks,
+        "date_order": source.date_order or order_in_sample(sample("timestamp")),
+        "columns": spelled_out(known.columns or shared) | source.columns,
+        "event_names": (known.event_names or met) | source.event_names,
+    }
+    return source.model_copy(update=found)
+
+
+def _include(
+    source: EventSource, ours: Sequence[Part], others: Sequence[Part], root: Path
+) -> tuple[str, ...]:
+    """Patterns that leave room for later files of the same series, unless they catch another's."""
+    there = find_parts(source.path, root)
+    names = {part.name for part in ours}
+    if all(part.name in names or part.file.stat().st_size == 0 for part in there):
+        return ()
+    patterns = {re.sub(r"\d(.*\d)?", "[0-9]*", glob.escape(name)) for name in names}
+    if any(matches(part.name, list(patterns)) for part in set(others) & set(there)):
+        patterns = set(map(glob.escape, names))
+    return tuple(sorted(patterns))
 
 
 def recognise_catalogue(settings: CatalogueSettings, root: Path) -> CatalogueSettings:
-    return settings
+    for path in filter(None, (settings.tags, settings.audio_features)):
+        for layout in track_layouts(path, settings, root):
+            track_columns(layout, settings, is_catalogue=False)
+    if not settings.tracks:
+        if settings.features:
+            raise ItemrecError(
+                "catalogue.features names columns of a tracks table. Give one with --tracks."
+            )
+        return settings
+    layouts = track_layouts(settings.tracks, settings, root)
+    first, *rest = (track_columns(layout, settings) for layout in layouts)
+    shared = {
+        role: names for role, names in first.items() if all(o.get(role) == names for o in rest)
+    }
+    return settings.model_copy(update={"columns": spelled_out(shared) | settings.columns})
+
+
+def remarks(events: Sequence[EventSource]) -> list[str]:
+    """What was assumed about the logs, in sentences for `init` to print."""
+    said = []
+    people: dict[str, list[str]] = defaultdict(list)
+    for source in events:
+        name, columns = (
+            _shown(source),
+            {role for role, names in listed(source.columns).items() if names},
+        )
+        if source.user:
+            people[source.user].append(name)
+        if source.include and not FORMATS[source.format].personal:
+            said.append(
+                f"Of {source.path}, only files named {' or '.join(source.include)} are read."
+            )
+        if source.format == "table" and not columns & {
+            "event",
+            "ms_played",
+            "seconds_played",
+            "rating",
+        }:
+            if source.default_event == "play":
+                said.append(
+                    f"{name} gives no event names or play lengths, so each row is a full listen. "
+                    "If that is wrong, set events.columns.ms_played, .event or events.default_event."
+                )
+        if source.format == "scrobbler-log" and source.timezone == "UTC":
+            said.append(f"If the player behind {name} keeps local time, set events.timezone.")
+    said += [
+        f'Taken as the history of one person, "{user}": {", ".join(names)}.'
+        for user, names in people.items()
+    ]
+    if sum(map(len, people.values())) > 1:
+        said.append(
+            "To split or join those people, change `user` under [[events]] in itemrec.toml."
+        )
+    return said
+
+
+def _shown(source: EventSource) -> str:
+    name = Path(source.path).name or source.path
+    return f"{name} ({', '.join(source.include)})" if len(source.include) == 1 else name

@@ -1,35 +1,46 @@
-"""Reads each new or changed log file into canonical Parquet."""
+"""Keeps the cache in step with the user's logs, reading only the files that are new or changed."""
 
 import glob
 import hashlib
-from collections.abc import Collection
-from datetime import date, datetime
+import json
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from itemrec_assets.ingest.identity import link, resolved
+from itemrec_assets.ingest.mapping import EMPTY, FORGOTTEN, STRAY
+from itemrec_assets.ingest.parts import find_files, locate, stamp
+from itemrec_assets.ingest.reading import read_shard
+from itemrec_assets.ingest.rejects import Reject, check_share, read_rejects
+from itemrec_assets.ingest.shards import (
+    COLUMNS,
+    NO_EVENTS,
+    FileReport,
+    Shard,
+    days_between,
+    month_files,
+    parquet,
+)
+from itemrec_assets.ingest.side_tables import SideTables
+from itemrec_assets.ingest.span import main_span
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.project.files import replacing_file
+from itemrec_assets.project.files import remove_folder, replacing_file, replacing_folder
 from itemrec_assets.project.settings import Settings
-from itemrec_assets.project.tables import EVENTS
 
+logger = logging.getLogger(__name__)
 
-class FileReport(BaseModel):
-    path: str
-    format: str
-    rows: int
-    rejected: int = 0
-    left_out: dict[str, int] = {}
-    fresh: bool = False
-    stamp: str = ""
-
-
-class Reject(NamedTuple):
-    file: str
-    line: int
-    reason: str
+READER = 1
+"""Raise it when the same file would be read differently."""
+INDEX = "index.json"
+CATALOGUE_REJECTS = "catalogue-rejects.parquet"
+FAR_OFF = "years away from the rest of the log"
 
 
 class Summary(NamedTuple):
@@ -40,92 +51,202 @@ class Summary(NamedTuple):
 
 
 class Sources(BaseModel):
-    cache: Path
+    """The logs as they were last read."""
+
+    folder: Path = Field(Path(), exclude=True)
     files: list[FileReport]
     first: datetime | None
     last: datetime | None
     version: str
-    days: dict[date, int]
+    links: dict[int, int] | None
+    """A digest, by day, of what joining the files changes. None if they give ids alone."""
 
     @classmethod
     def open(cls, cache: Path) -> "Sources | None":
-        index = cache / "index.json"
-        return cls.model_validate_json(index.read_text()) if index.exists() else None
+        for index in cache.glob(f"v{READER}-*/{INDEX}"):
+            sources = cls.model_validate_json(index.read_bytes())
+            sources.folder = index.parent
+            return sources
+        return None
+
+    @property
+    def aliases(self) -> str:
+        """SQL for the table of `track_id`s that give way to an `alias`."""
+        if self.links is None:
+            return "(SELECT '' AS track_id, '' AS alias WHERE false)"
+        return parquet([self.folder / self.version / "aliases.parquet"])
+
+    def days(self, start: date = date.min, end: date = date.max) -> range:
+        """The days of a period that are within the span, as days since 1970."""
+        if not self.first or not self.last:
+            return range(0)
+        return days_between(
+            max(start, self.first.date()), min(end, self.last.date() + timedelta(1))
+        )
+
+    def events(self, days: range) -> str:
+        """SQL for the canonical events of these days."""
+        if not (files := month_files(self.folder, self.files, days)):
+            return NO_EVENTS
+        within = f"""timestamp >= to_timestamp({days.start} * 86400::BIGINT)
+            AND timestamp < to_timestamp({days.stop} * 86400::BIGINT)"""
+        rows = f"(FROM {parquet(files)} WHERE {within})"
+        if any(day in days for day in self.links or ()):
+            echoes = parquet([self.folder / self.version / "echoes.parquet"])
+            return f"FROM {resolved(rows, self.aliases)} EXCEPT FROM {echoes}"
+        seen = Counter(day for file in self.files for day in file.days if day in days)
+        return f"SELECT {'DISTINCT' if max(seen.values()) > 1 else ''} {COLUMNS} FROM {rows}"
 
     def period_version(self, start: date, end: date) -> str:
-        return _digest(sorted(item for item in self.days.items() if start <= item[0] < end))
+        """Rows that are reordered, or moved between files, leave it as it is."""
+        days = self.days(start, end)
+        content = {(day, *f.days[day][:2]) for f in self.files for day in f.days if day in days}
+        links = sum(change for day, change in (self.links or {}).items() if day in days)
+        return digest(sum(each[1] for each in content), sum(each[2] for each in content), links)
 
-    def rejects(self, limit: int = 20) -> list[Reject]:
-        return []
+    def rejects(self, limit: int | None = 20) -> list[Reject]:
+        """Of the logs, then of the catalogue as it was last written."""
+        tables = [self.folder / f.shard / "rejects.parquet" for f in self.files if f.rejected]
+        return read_rejects([*tables, *self.folder.glob(CATALOGUE_REJECTS)], limit)
 
     def summary(self, compute: Compute) -> Summary:
         with compute.duckdb() as db:
-            events = db.read_parquet(str(self.cache / "events.parquet"))
-            kinds = dict(events.aggregate("event, count(*)").fetchall())
-            [row] = events.aggregate("count(DISTINCT user_id), count(DISTINCT track_id)").fetchall()
-        return Summary(sum(kinds.values()), row[0], row[1], kinds)
+            [(rows, users, tracks, kinds)] = db.execute(
+                f"""SELECT count(), count(DISTINCT user_id), count(DISTINCT track_id),
+                histogram(event) FROM ({self.events(self.days())})"""
+            ).fetchall()
+        return Summary(rows, users, tracks, dict(Counter(kinds).most_common()))
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+def digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
-def _stamps(settings: Settings, root: Path) -> dict[str, str]:
-    found = [Path(p) for s in settings.events for p in glob.glob(str(root / s.path))]  # noqa: PTH207
-    files = [f for p in found for f in (sorted(p.iterdir()) if p.is_dir() else [p])]
-    return {str(f): _digest((f.stat().st_size, f.stat().st_mtime_ns)) for f in files}
+def stamps_of(path: str | None, root: Path) -> list[tuple[str, tuple[int, int]]]:
+    return [(str(file), stamp(file)) for file in find_files(path, root)] if path else []
+
+
+def _shards(settings: Settings, root: Path) -> list[Shard]:
+    shards, private = {}, settings.ingest.keep_private
+    for source in settings.events:
+        mapping = json.dumps(source.model_dump(exclude={"path"}), sort_keys=True)
+        for file in find_files(source.path, root, source.include):
+            name = digest(str(file), now := stamp(file), mapping, private)
+            shards[name] = Shard(file, now, source, private, name)
+    return list(shards.values())
 
 
 def pending(settings: Settings, root: Path, cache: Path) -> list[str]:
+    """The files that are new, changed or gone. It opens none of them."""
     last = Sources.open(cache)
-    known = {(file.path, file.stamp) for file in last.files} if last else set()
-    return sorted({path for path, _ in known ^ set(_stamps(settings, root).items())})
-
-
-def reader(path: str) -> str:
-    name = path.replace("'", "''")
-    if path.endswith(".parquet"):
-        return f"read_parquet('{name}')"
-    return f"read_csv('{name}', all_varchar = true, header = true)"
+    known = {(file.path, file.shard) for file in last.files} if last else set()
+    now = {(str(shard.file), shard.name) for shard in _shards(settings, root)}
+    return sorted({path for path, _ in known ^ now})
 
 
 def read_sources(
     settings: Settings, root: Path, cache: Path, compute: Compute, forgotten: Collection[str] = ()
 ) -> Sources:
-    if not (stamps := _stamps(settings, root)):
-        raise ItemrecError("No log file was found. Check events.path.")
-    version = _digest((stamps, sorted(forgotten)))
-    if (last := Sources.open(cache)) and last.version == version:
+    """`forgotten` holds the SHA-256 hex digests of user ids. Only one call may run at a time."""
+    forgotten = sorted(set(forgotten))
+    folder = cache / f"v{READER}-{digest(forgotten)}"
+    _keep_only(cache, {folder.name})  # first, so that forgetting cannot fail on a bad file
+    shards = _shards(settings, root)
+    _check_present(settings, root, shards)
+    limit = settings.ingest.max_rejected_share
+    last = Sources.open(cache)
+    if last and last.version == _version(shards, last.files, settings, root, folder):
         return last
-    columns = ", ".join(f'"{c.name}"::{c.type} AS "{c.name}"' for c in EVENTS)
-    empty = ", ".join(f'NULL AS "{c.name}"' for c in EVENTS)
-    union = " UNION ALL BY NAME ".join(f"FROM {reader(path)}" for path in stamps)
-    out = cache / "events.parquet"
-    with compute.duckdb() as db:
-        with replacing_file(out) as draft:
-            db.sql(
-                f"""SELECT * REPLACE (coalesce(event, 'play') AS event) FROM (SELECT {columns}
-                FROM ((SELECT {empty} WHERE false) UNION ALL BY NAME {union}))
-                WHERE NOT list_contains($1::VARCHAR[], sha256(user_id))""",
-                params=[list(forgotten)],
-            ).write_parquet(str(draft))
-        events = db.read_parquet(str(out))
-        days = events.aggregate("timestamp::DATE, sum(hash(user_id, track_id, timestamp, event))")
-        [(first, latest)] = events.aggregate("min(timestamp), max(timestamp)").fetchall()
-        count = "SELECT count(*) FROM {}"
-        files = [
-            FileReport(path=p, format="itemrec", stamp=stamp, rows=rows)
-            for p, stamp in stamps.items()
-            for (rows,) in db.sql(count.format(reader(p))).fetchall()
-        ]
-        sources = Sources(
-            cache=cache,
-            files=files,
-            first=first,
-            last=latest,
-            version=version,
-            days=dict(days.fetchall()),
-        )
-    with replacing_file(cache / "index.json") as draft:
-        draft.write_text(sources.model_dump_json())
+
+    def report(shard: Shard) -> FileReport:
+        return FileReport.model_validate_json((folder / shard.name / "report.json").read_bytes())
+
+    reports = {shard.name: report(shard) for shard in shards if (folder / shard.name).exists()}
+    read = partial(read_shard, folder=folder, compute=compute, forgotten=forgotten)
+    with compute.executor() as executor:
+        reports |= {
+            r.shard: r for r in executor.map(read, [s for s in shards if s.name not in reports])
+        }
+    files = [reports[shard.name] for shard in shards]
+    for file in files:
+        mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
+        check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
+    version = _version(shards, files, settings, root, folder)
+    sources = _index(folder, files, version)
+    if any(file.named and file.days for file in files):
+        with replacing_folder(folder / version) as draft, compute.duckdb() as db:
+            SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
+            sources.links = link(db, folder, files, draft)
+    with replacing_file(folder / INDEX) as draft:
+        draft.write_text(sources.model_dump_json(), "utf-8")
+    _keep_only(folder, {INDEX, CATALOGUE_REJECTS, version, *reports})
+    _tell(files)
     return sources
+
+
+def _version(
+    shards: Sequence[Shard],
+    files: Sequence[FileReport],
+    settings: Settings,
+    root: Path,
+    folder: Path,
+) -> str:
+    """Tracks that a log names are looked up in the catalogue, which then counts too."""
+    catalogue = settings.catalogue
+    named = any(file.named for file in files)
+    looked_up = named and (catalogue.model_dump_json(), stamps_of(catalogue.tracks, root))
+    names = [shard.name for shard in shards]
+    return digest(folder.name, names, looked_up, settings.ingest.max_rejected_share)
+
+
+def _check_present(settings: Settings, root: Path, shards: Sequence[Shard]) -> None:
+    """A deleted file is taken for deleted. A missing folder may be a disk that is not mounted."""
+    for source in settings.events:
+        if any(shard.source == source for shard in shards):
+            continue
+        place = locate(source.path, root)
+        among = f" named {' or '.join(source.include)}" if source.include else ""
+        folder = next(folder for folder in place.parents if not glob.has_magic(folder.name))
+        if not shards or not folder.exists():
+            raise ItemrecError(f"No log file{among} was found at {place}. Check events.path.")
+        logger.warning("No log file%s is at %s, so it gives no events", among, place)
+    if not shards:
+        raise ItemrecError("No log is named. Add an [[events]] table with its path.")
+
+
+def _index(folder: Path, files: list[FileReport], version: str) -> Sources:
+    events: Counter[int] = Counter()
+    for file in files:
+        events.update({day: rows for day, (rows, *_) in file.days.items()})
+    span = main_span(events)
+    for file in files:
+        if strays := sum(rows for day, (rows, *_) in file.days.items() if day not in span):
+            file.left_out[FAR_OFF] = strays
+    times = [
+        datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=time)
+        for file in files
+        for day in ((span[0], span[-1]) if span else ())
+        for time in file.days.get(day, ())[2:]
+    ]
+    first, last = min(times, default=None), max(times, default=None)
+    return Sources(folder=folder, files=files, first=first, last=last, version=version, links=None)
+
+
+def _keep_only(folder: Path, names: Collection[str]) -> None:
+    for entry in list(folder.iterdir()) if folder.exists() else ():
+        if entry.name in names:
+            continue
+        if entry.is_dir():
+            remove_folder(entry)
+        else:
+            entry.unlink()
+
+
+def _tell(files: Sequence[FileReport]) -> None:
+    """One line a reason, over all the files that were just read."""
+    fresh = [file for file in files if file.fresh]
+    for reason, rows in sum((Counter(file.rejected_for) for file in fresh), Counter()).items():
+        logger.warning("Rows rejected for %s: %s", reason, f"{rows:,}")
+    for reason, rows in sum((Counter(file.left_out) for file in fresh), Counter()).items():
+        if reason not in (EMPTY, FORGOTTEN):
+            logger.info("Rows left out (%s): %s", reason, f"{rows:,}")

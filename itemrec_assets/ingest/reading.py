@@ -1,0 +1,213 @@
+"""Reads one file into its shard of the cache: events by month, its tracks, and its rejects."""
+
+import logging
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow.parquet as pq
+
+from itemrec_assets.ingest.formats import FORMATS
+from itemrec_assets.ingest.mapping import (
+    NOT_JSON,
+    ON_PURPOSE,
+    UNKNOWN_EVENT,
+    Mapping,
+    layout_of,
+)
+from itemrec_assets.ingest.parts import Part, parts_of, stamp
+from itemrec_assets.ingest.rejects import joined, rejects_table
+from itemrec_assets.ingest.scan import scanning
+from itemrec_assets.ingest.shards import (
+    COLUMNS,
+    MICROS_A_DAY,
+    NO_TRACKS,
+    PARQUET,
+    FileReport,
+    Shard,
+    parquet,
+)
+from itemrec_assets.ingest.values import define_macros, literal
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.files import replacing_folder
+from itemrec_assets.project.progress import progress
+from itemrec_assets.project.tables import EVENT_KINDS
+
+logger = logging.getLogger(__name__)
+
+REPEATED = "identical to another row"
+
+
+def read_shard(
+    shard: Shard, folder: Path, compute: Compute, forgotten: Sequence[str]
+) -> FileReport:
+    progress(f"Reading {shard.file}")
+    with replacing_folder(folder / shard.name) as draft, compute.duckdb() as db:
+        define_macros(db)
+        reader = _Reader(db, shard, draft, compute.scratch, forgotten)
+        try:
+            for part in parts_of(shard.file, shard.source.include):
+                reader.read(part)
+        finally:
+            _check_unchanged(shard)  # the better explanation of any other fault
+        report = reader.finish()
+        (draft / "report.json").write_text(report.model_dump_json(), "utf-8")
+    return report.model_copy(update={"fresh": True})
+
+
+def _check_unchanged(shard: Shard) -> None:
+    if stamp(shard.file) != shard.stamp:
+        raise ItemrecError(
+            f"{shard.file} changed while it was read. Run again once it is written, or write "
+            "files under a name that ends in .tmp and rename them when they are whole."
+        )
+
+
+class _Reader:
+    def __init__(
+        self,
+        db: duckdb.DuckDBPyConnection,
+        shard: Shard,
+        draft: Path,
+        scratch: Path | None,
+        forgotten: Sequence[str],
+    ) -> None:
+        self.db, self.shard, self.draft = db, shard, draft
+        self.scratch, self.forgotten = scratch, forgotten
+        self.bins = draft / "bins"
+        self.bins.mkdir()
+        self.rows = 0
+        self.left_out: Counter[str] = Counter()
+        self.rejects: list[pl.DataFrame] = []
+        self.named: set[Path] = set()
+
+    def read(self, part: Part) -> None:
+        """One pass sorts the rows into months and faults. Only rejects take a second, for lines."""
+        source = self.shard.source
+        layout = layout_of(part, source)
+        if layout.kind == "empty":
+            logger.warning("%s is empty", part)
+            return
+        self.db.execute(f"SET TimeZone = {literal(source.timezone)}")
+        with scanning(self.db, layout, self.scratch, "events") as scan:
+            if not layout.names and layout.kind == "json-array" and scan.is_empty():
+                return
+            mapping = Mapping(scan, source, self.shard.keep_private, self.forgotten)
+            out = self.bins / str(len(self.rejects))
+            scan.forget_faults()
+            [(rows,)] = self.db.execute(
+                f"COPY ({mapping.events()}) TO {literal(out)} ({PARQUET}, PARTITION_BY bin)"
+            ).fetchall()
+            if mapping.describes_tracks:
+                self.named.add(out)
+            self._account(mapping, rows, out)
+
+    def _account(self, mapping: Mapping, rows: int, out: Path) -> None:
+        scan, rejected = mapping.scan, []
+        for number, reason in mapping.faults.items():
+            if not (files := list(out.glob(f"bin={number}/*"))):
+                continue
+            if reason == UNKNOWN_EVENT:
+                raise self._unknown_events(mapping, number)
+            if reason in ON_PURPOSE + FORMATS[self.shard.source.format].expected:
+                self.left_out[reason] += sum(pq.read_metadata(file).num_rows for file in files)
+            else:
+                rejected.append(number)
+            shutil.rmtree(files[0].parent)
+        ordinals, reasons = np.zeros(0, int), []
+        if rejected:
+            scan.forget_faults()
+            found = self.db.execute(
+                f"""SELECT ordinality, bin FROM ({mapping.rows(numbered=True)})
+                WHERE bin IN ({", ".join(map(str, rejected))})"""
+            ).fetchnumpy()
+            ordinals = np.asarray(found["ordinality"])
+            reasons = [mapping.faults[number] for number in found["bin"].tolist()]
+        lines, malformed = scan.lines(rows, ordinals)
+        faults = list(zip(lines.tolist(), reasons, strict=True))
+        broken = malformed + [fault for fault in faults if fault[1] == NOT_JSON]
+        scan.check_whole(max((line for line, _ in broken), default=-1))
+        self.rows += rows + len(malformed)
+        self.rejects.append(rejects_table(scan.layout.part, faults + malformed))
+
+    def _unknown_events(self, mapping: Mapping, number: int) -> ItemrecError:
+        names = self.db.execute(
+            f"""SELECT left(raw_event, 60), count() AS n FROM ({mapping.rows()})
+            WHERE bin = {number} GROUP BY ALL ORDER BY n DESC, 1 LIMIT 10"""
+        ).fetchall()
+        shown = ", ".join(f'"{name}" ({count:,} of its rows)' for name, count in names)
+        return ItemrecError(
+            f"{mapping.scan.layout.part} has event names that are not known: {shown}. Say what each "
+            f"means, as in --set {shlex.quote(f'events.event_names.{names[0][0]}=ignore')}. "
+            f"The choices are {', '.join(EVENT_KINDS)} and ignore."
+        )
+
+    def finish(self) -> FileReport:
+        self._write_tracks()
+        days = {}
+        for month in sorted({folder.name for folder in self.bins.glob("*/bin=*")}):
+            files = sorted(self.bins.glob(f"*/{month}/*"))
+            days |= self._write_month(files, self.draft / f"{month.removeprefix('bin=')}.parquet")
+        shutil.rmtree(self.bins)
+        rejects = joined(self.rejects)
+        rejects.write_parquet(self.draft / "rejects.parquet")
+        return FileReport(
+            path=str(self.shard.file),
+            format=self.shard.source.format,
+            rows=self.rows,
+            rejected_for=dict(sorted(rejects["reason"].value_counts().iter_rows())),
+            left_out=dict(self.left_out),
+            shard=self.shard.name,
+            named=bool(self.named),
+            days=days,
+        )
+
+    def _write_tracks(self) -> None:
+        """Each way in which the file describes a track, and how often."""
+        ways = [NO_TRACKS]
+        for out in self.bins.iterdir():
+            if not (files := list(out.glob("*/*"))):
+                continue
+            if out in self.named:
+                ways.append(f"""
+                    SELECT * REPLACE (tidy(title) AS title, tidy(artist) AS artist, tidy(album) AS album)
+                    FROM (SELECT track_id, title, artist, album, duration_ms, podcast,
+                        count() AS plays, min(timestamp) AS first_heard
+                    FROM {parquet(files)} GROUP BY ALL)""")
+            else:
+                ways.append(f"SELECT DISTINCT track_id FROM {parquet(files)}")
+        union = " UNION ALL BY NAME ".join(f"({way})" for way in ways)
+        self.db.execute(f"COPY ({union}) TO {literal(self.draft / 'tracks.parquet')} ({PARQUET})")
+
+    def _write_month(self, files: list[Path], out: Path) -> dict[int, tuple[int, int, int, int]]:
+        """Equal rows have equal hashes, so a month whose hashes all differ is kept as it is."""
+        times, hashes = self._hashes(files)
+        rows, in_order = len(hashes), np.sort(hashes)
+        repeats = bool((in_order[1:] == in_order[:-1]).any())
+        if repeats or self.named or len(files) > 1:
+            self.db.execute(
+                f"COPY (SELECT DISTINCT {COLUMNS} FROM {parquet(files)}) TO {literal(out)} ({PARQUET})"
+            )
+        else:
+            files[0].rename(out)
+        if repeats:
+            times, hashes = self._hashes([out])
+            self.left_out[REPEATED] += rows - len(hashes)
+        by_day = pl.DataFrame({"time": times, "hash": hashes >> np.uint64(24)}).group_by(
+            day=pl.col("time") // MICROS_A_DAY
+        )
+        totals = by_day.agg(
+            pl.len(), pl.sum("hash"), first=pl.min("time"), last=pl.max("time")
+        ).sort("day")
+        return {day: tuple(rest) for day, *rest in totals.iter_rows()}
+
+    def _hashes(self, files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
+        query = f"SELECT epoch_us(timestamp) AS time, hash({COLUMNS}) AS hash FROM {parquet(files)}"
+        found = self.db.execute(query).fetchnumpy()
+        return np.asarray(found["time"]), np.asarray(found["hash"])

@@ -1,0 +1,76 @@
+"""The cache. Each file has a shard in it: its events by month, its tracks, and its rejects."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from itemrec_assets.ingest.scan import file_literal
+from itemrec_assets.project.sources import EventSource
+from itemrec_assets.project.tables import EVENTS
+
+COLUMNS = ", ".join(f'"{column.name}"' for column in EVENTS)
+NO_EVENTS = f"SELECT {', '.join(f'NULL::{c.type} AS {c.name}' for c in EVENTS)} WHERE false"
+NO_TRACKS = """SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album,
+    0::BIGINT AS duration_ms, false AS podcast, 0::BIGINT AS plays, now() AS first_heard
+    WHERE false"""
+PARQUET = "FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false"
+MICROS_A_DAY = 86_400_000_000
+EPOCH = date(1970, 1, 1)
+
+
+class FileReport(BaseModel):
+    """What became of one file's rows."""
+
+    path: str
+    format: str
+    rows: int
+    """Events, rejects and rows left out, together."""
+    rejected_for: dict[str, int]
+    left_out: dict[str, int]
+    """On purpose, by reason."""
+    fresh: bool = Field(False, exclude=True)
+    """Read just now, not found in the cache."""
+    shard: str
+    named: bool
+    """Its rows say more of a track than the id."""
+    days: dict[int, tuple[int, int, int, int]]
+    """For each day since 1970: its events, a digest of them, and their first and last time."""
+
+    @property
+    def rejected(self) -> int:
+        return sum(self.rejected_for.values())
+
+
+@dataclass(frozen=True)
+class Shard:
+    file: Path
+    stamp: tuple[int, int]
+    source: EventSource
+    keep_private: bool
+    name: str
+
+
+def parquet(files: Sequence[Path]) -> str:
+    return f"read_parquet([{', '.join(map(file_literal, files))}], hive_partitioning = false)"
+
+
+def month_files(
+    folder: Path, files: Iterable[FileReport], days: Container[int] | None = None
+) -> list[Path]:
+    """Where the cache holds these files' events of these days."""
+    return [
+        folder / file.shard / f"{month}.parquet"
+        for file in files
+        for month in sorted({month_of(day) for day in file.days if days is None or day in days})
+    ]
+
+
+def month_of(day: int) -> str:
+    return f"{EPOCH + timedelta(days=day):%Y%m}"
+
+
+def days_between(start: date, end: date) -> range:
+    return range((start - EPOCH).days, (end - EPOCH).days)
