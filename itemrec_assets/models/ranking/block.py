@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.ranking import loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
-from itemrec_assets.models.ranking.loops import Floats, Numbers, Offsets
+from itemrec_assets.models.ranking.loops import Floats, Numbers
 
 
 class Walk(NamedTuple):
@@ -81,7 +82,14 @@ class Pairs:
     block: Block
     candidates: Numbers
     """NO_TRACK in an unused place, whose measures are finite and meaningless."""
+    cosines: Floats
     _groups: dict[Level, Numbers] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, block: Block, candidates: Numbers) -> "Pairs":
+        unit, cosines = block.evidence.embedding.unit, np.empty(candidates.shape, np.float32)
+        loops.dense_dots(unit[block.seeds], unit, np.maximum(candidates, 0), cosines)
+        return cls(block, candidates, np.where(candidates == NO_TRACK, 0, cosines))
 
     @property
     def evidence(self) -> Evidence:
@@ -125,7 +133,7 @@ class Pairs:
         return np.maximum(self.candidates, 0).astype(np.intp)
 
 
-def _arrays(matrix: sparse.csr_array) -> tuple[Offsets, Numbers, Floats]:
+def _arrays(matrix: sparse.csr_array) -> tuple[Numbers, Numbers, Floats]:
     """Always the same types, so that each loop is compiled once."""
     return (
         matrix.indptr.astype(np.int32, copy=False),

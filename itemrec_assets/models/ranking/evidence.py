@@ -8,10 +8,9 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
+from itemrec_assets.features.albums import album_keys
 from itemrec_assets.interactions.training import Mask, Training
-from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_sparse_rows
 from itemrec_assets.models.ranking.groups import Groups
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 from itemrec_assets.models.similarity import Embedding
@@ -21,6 +20,7 @@ Fact = TypeVar("Fact")
 
 MOST_VISITS: dict[Level, int] = {"track": 128, "album": 256, "artist": 512}
 PLAIN_LISTEN = 0.5  # the weight of a listen that is not a positive
+OUTSIZED = 10  # times the median history
 FAINTEST = 1e-4  # a walk takes a weight of zero to mean "not seen yet"
 
 
@@ -63,9 +63,15 @@ class Evidence:
 
     @cached_property
     def ages(self) -> Floats:
-        """The share of all entries that are later than each: a clock that fits any log's span."""
-        later = pl.Series(self.training.listens.seconds).rank("min", descending=True) - 1
-        return (later.to_numpy() / len(later)).astype(np.float32)
+        """The share of the log that is later than each entry: a clock that fits any log's span.
+
+        An outsized history is scaled down, or a bot's one busy night would make all else old.
+        """
+        sizes = np.bincount(self.people)
+        weights = np.minimum(1, OUTSIZED * np.median(sizes[sizes > 0]) / sizes[self.people])
+        moments = pl.Series(self.training.listens.seconds).rank("dense").to_numpy()
+        so_far = np.bincount(moments, weights).cumsum()
+        return (1 - so_far / so_far[-1]).astype(np.float32)[moments]
 
     @cached_property
     def positive(self) -> Mask:
@@ -82,10 +88,8 @@ def _groups(evidence: Evidence, level: Level) -> Groups:
     if level == "artist":  # a track by nobody known stands alone
         artists = training.main_creator
         numbers = np.where(artists < 0, artists.max() + np.cumsum(artists < 0), artists)
-    elif level == "album":  # many artists have a "Greatest Hits"
-        albums = training.tracks.select("album", artist=training.main_creator)
-        number = pl.when(pl.col("album").is_not_null()).then(pl.struct(pl.all()).rank("dense"))
-        numbers = albums.select(number.fill_null(0).cast(pl.Int32) - 1).to_series().to_numpy()
+    elif level == "album":
+        numbers = album_keys(training).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
     return Groups.of(numbers, training.listens.tracks, evidence.people, MOST_VISITS[level])
 
 
@@ -99,19 +103,3 @@ def _weights(evidence: Evidence, memory: float | None) -> Floats:
 def _audience(evidence: Evidence, level: Level, memory: float | None) -> Floats:
     groups = evidence.groups(level)
     return groups.audience(evidence.weights(memory))[groups.of_track]
-
-
-def strongest(matrix: sparse.csr_array, n: int) -> sparse.csr_array:
-    """Only the n largest entries of each row."""
-    return matrix_of(top_of_sparse_rows(matrix, n), matrix.shape[1])
-
-
-def matrix_of(lists: Lists, columns: int) -> sparse.csr_array:
-    filled = lists.tracks != NO_TRACK
-    offsets = np.concatenate([[0], filled.sum(axis=1).cumsum()]).astype(np.int32)
-    cells = (lists.scores[filled], lists.tracks[filled], offsets)
-    return sparse.csr_array(cells, shape=(len(filled), columns))
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

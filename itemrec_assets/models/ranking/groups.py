@@ -13,8 +13,8 @@ from itemrec_assets.models.ranking.loops import PERSON_CAP, Floats, Numbers, Off
 @dataclass(frozen=True, eq=False)
 class Groups:
     of_track: Numbers
-    """Each track's group. Those in none share the last, which has no visits."""
-    count: int
+    """Each track's group. Those in none share the number `none`, which has no visits."""
+    none: int
     of_entry: Numbers
     """The group of each entry of the histories, or -1."""
     people: Numbers
@@ -26,7 +26,11 @@ class Groups:
         """From each track's group, or -1, and each entry's track and person."""
         none = int(numbers.max()) + 1
         of_track = np.where(numbers < 0, none, numbers).astype(np.int32)
-        return cls(of_track, none + 1, numbers[heard].astype(np.int32), people, most_visits)
+        return cls(of_track, none, numbers[heard].astype(np.int32), people, most_visits)
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.of_track.max()) + 1
 
     @cached_property
     def _runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -37,23 +41,25 @@ class Groups:
         )
         return order, np.flatnonzero(changes)
 
-    def audience(self, weights: Floats | None = None) -> Floats:
-        """Each group's weighted entries, under the cap on what one person adds."""
-        order, starts = self._runs
-        if not len(order):
-            return np.zeros(self.count, np.float32)
-        own = (
-            np.diff(starts, append=len(order))
-            if weights is None
-            else np.add.reduceat(weights[order], starts)
-        )
-        capped = (PERSON_CAP + 1) * own / (PERSON_CAP + own)
-        capped /= np.maximum(1, capped / PERSON_CAP)
-        return np.bincount(self.of_entry[order[starts]], capped, self.count).astype(np.float32)
+    def audience(self, weights: Floats) -> Floats:
+        """The sum of each group's entries' weights, under the cap on what one person adds."""
+        own = self._by_person(weights)
+        return self._by_group(PERSON_CAP * own / (PERSON_CAP + own))
 
-    @cached_property
-    def size(self) -> Floats:
-        return self.audience()
+    def mean(self, values: NDArray[np.generic]) -> Floats:
+        """Of one value an entry. Each person has one vote, and the mean of all votes has one."""
+        order, starts = self._runs
+        votes = self._by_person(values) / np.diff(starts, append=len(order))
+        usual = np.float32(votes.sum() / max(1, len(votes)))
+        return (self._by_group(votes) + usual) / (self._by_group(np.ones(len(votes))) + 1)
+
+    def _by_person(self, values: NDArray[np.generic]) -> NDArray[np.float64]:
+        order, starts = self._runs
+        return np.add.reduceat(values[order], starts, dtype=np.float64)
+
+    def _by_group(self, values: NDArray[np.floating]) -> Floats:
+        order, starts = self._runs
+        return np.bincount(self.of_entry[order[starts]], values, self.count).astype(np.float32)
 
     @cached_property
     def visits(self) -> tuple[Offsets, Offsets]:
@@ -69,7 +75,7 @@ class Groups:
         turns = np.repeat(starts + lengths, lengths) - np.arange(len(order))
         crowded = np.flatnonzero(sizes[groups] > self.most_visits)
         lots = turns[crowded] + np.random.default_rng(0).random(len(crowded))
-        drawn = crowded[np.argsort(groups[crowded] + (1 - 1 / (1 + np.log1p(lots))))]
+        drawn = crowded[np.lexsort((lots, groups[crowded]))]
         place = crowded - (sizes.cumsum() - sizes)[groups[crowded]]
         kept = np.delete(order, drawn[place >= self.most_visits])
         offsets = np.concatenate([[0], np.minimum(sizes, self.most_visits).cumsum()])
@@ -77,6 +83,6 @@ class Groups:
 
     def members(self, weights: Floats) -> sparse.csr_array:
         """Groups x tracks, with the weight of each member that has one."""
-        tracks = np.flatnonzero((weights > 0) & (self.of_track < self.count - 1)).astype(np.int32)
+        tracks = np.flatnonzero((weights > 0) & (self.of_track < self.none)).astype(np.int32)
         cells = (self.of_track[tracks], tracks)
         return sparse.csr_array((weights[tracks], cells), shape=(self.count, len(weights)))

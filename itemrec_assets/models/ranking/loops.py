@@ -63,7 +63,7 @@ def walk(
 
 @kernel
 def look_up(
-    matrix: tuple[Offsets, Numbers, Floats],
+    matrix: tuple[Numbers, Numbers, Floats],
     rows: Numbers,
     columns: Numbers,
     scratch: Floats,
@@ -85,7 +85,7 @@ def look_up(
 
 @kernel
 def sparse_dots(
-    matrix: tuple[Offsets, Numbers, Floats],
+    matrix: tuple[Numbers, Numbers, Floats],
     rows: Numbers,
     others: Numbers,
     scratch: Floats,

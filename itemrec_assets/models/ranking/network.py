@@ -14,8 +14,8 @@ from itemrec_assets.models.ranking.loops import Floats
 
 HIDDEN = (64, 32)
 SEEDS_A_STEP = 64
-RATE = 0.004
-DECAY = 0.05
+RATE = 0.01
+DECAY = 0.3
 COLUMNS_AT_ONCE = 2048  # the hidden layers then stay in the processor's cache
 
 

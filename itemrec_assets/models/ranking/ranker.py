@@ -23,7 +23,7 @@ from itemrec_assets.project.settings import ModelSettings
 
 FEWEST_SEEDS, MOST_SEEDS = 300, 40_000
 HELD_OUT_ONE_IN, MOST_HELD_OUT = 5, 2000
-EPOCHS, FEWEST_STEPS = 5, 200
+EPOCHS, FEWEST_STEPS = 6, 200
 IMPORTANCE_SEEDS = 200
 
 logger = logging.getLogger(__name__)

@@ -38,7 +38,7 @@ def map_shard(work: Callable[[Pairs], Result], evidence: Evidence, seeds: Number
     nearest = nearest_tracks(evidence, seeds, threads)
 
     def one_block(block: slice) -> Result:
-        return work(candidates_of(Block(evidence, seeds[block]), tuple(n[block] for n in nearest)))
+        return work(candidates_of(Block(evidence, seeds[block]), [n[block] for n in nearest]))
 
     with threadpool_limits(1, "blas"):
         return map_threads(one_block, spans(len(seeds), SEEDS_A_BLOCK), threads)

@@ -1,63 +1,174 @@
-"""What the ranker is told about a seed and a candidate."""
+"""What the ranker is told about a seed and a candidate.
+
+A signal gives finite numbers of about unit size that broadcast to seeds x candidates. Counts go in
+as logarithms and times as shares of the log, so that what is learned holds for a longer log.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from itemrec_assets.models.ranking.block import Pairs, Walk
-from itemrec_assets.models.ranking.evidence import Level
+from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_rows
+from itemrec_assets.models.ranking import traits
+from itemrec_assets.models.ranking.block import Pairs, Reached, Walk
+from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, strongest, two_steps
+from itemrec_assets.models.ranking.traits import LATELY, popularity
 
 Measure = Callable[[Pairs], np.ndarray]
 
+JUST_NOW = 0.05  # of the log
+LOOKALIKES = 20
 
-def cosine(pairs: Pairs) -> Floats:
-    unit = pairs.evidence.embedding.unit
-    return pairs.dots(unit[pairs.block.seeds], unit)
+
+class Signal(NamedTuple):
+    measure: Measure
+    fixed_weight: float = 0.0
+    """Its weight where there is too little to learn from, and where learning starts."""
+
+
+def of_candidate(trait: Callable[..., Floats], *arguments: object) -> Measure:
+    return lambda pairs: pairs.of_candidate(pairs.evidence.once(trait, *arguments))
+
+
+def of_seed(trait: Callable[..., Floats], *arguments: object) -> Measure:
+    return lambda pairs: pairs.of_seed(pairs.evidence.once(trait, *arguments))
+
+
+def shared(facts: Callable[[Evidence], sparse.csr_array]) -> Measure:
+    return lambda pairs: pairs.overlap(pairs.evidence.once(facts))
+
+
+def alike(vectors: Callable[[Evidence], Floats]) -> Measure:
+    def measure(pairs: Pairs) -> Floats:
+        table = pairs.evidence.once(vectors)
+        return pairs.dots(table[pairs.block.seeds], table)
+
+    return measure
 
 
 def same(level: Level) -> Measure:
     def measure(pairs: Pairs) -> np.ndarray:
         groups = pairs.evidence.groups(level)
         own = pairs.of_seed(groups.of_track)
-        return (pairs.groups(level) == own) & (own < groups.count - 1)
+        return (pairs.groups(level) == own) & (own != groups.none)
 
     return measure
-
-
-def popularity(level: Level, memory: float | None = None) -> Measure:
-    return lambda pairs: np.log(0.1 + pairs.of_candidate(pairs.evidence.audience(level, memory)))
-
-
-def seed_popularity(level: Level, memory: float | None = None) -> Measure:
-    return lambda pairs: np.log(0.1 + pairs.of_seed(pairs.evidence.audience(level, memory)))
 
 
 def heard_near(walk: Walk) -> Measure:
     return lambda pairs: np.log(1 + 4 * pairs.look_up(pairs.block.walk(walk), walk.end))
 
 
-class Signal(NamedTuple):
-    measure: Measure
-    fixed_weight: float = 0.0
+def share_near(walk: Walk) -> Measure:
+    """As a share of all that the walk reaches."""
 
+    def measure(pairs: Pairs) -> Floats:
+        reached = pairs.block.walk(walk)
+        totals = 1 + reached.matrix.sum(axis=1)[reached.rows, None]
+        return np.log(1 + 10_000 / totals * pairs.look_up(reached, walk.end))
+
+    return measure
+
+
+def two_steps_from(walk: Walk) -> Measure:
+    return lambda pairs: np.log(1 + 1000 * pairs.look_up(two_steps(pairs.block, walk), walk.end))
+
+
+def near_lookalikes(pairs: Pairs) -> Floats:
+    """Heard near the candidates whose vectors are closest to the seed's."""
+    top = top_of_rows(pairs.cosines, LOOKALIKES)
+    closest = Lists(np.take_along_axis(pairs.candidates, top.tracks, 1), np.exp(5 * top.scores - 5))
+    rows = np.arange(len(top.tracks), dtype=np.int32)
+    start = Reached(matrix_of(closest, len(pairs.evidence.training)), rows)
+    return np.log(1 + 300 * pairs.look_up(step_on(pairs.evidence, start, "track"), "track"))
+
+
+def mean_cosine(pairs: Pairs) -> Floats:
+    used = np.count_nonzero(pairs.candidates != NO_TRACK, axis=1, keepdims=True)
+    return pairs.cosines.sum(axis=1, keepdims=True) / np.maximum(used, 1)
+
+
+def cosine_with_artist(pairs: Pairs) -> Floats:
+    seeds = pairs.evidence.embedding.unit[pairs.block.seeds]
+    return pairs.dots(seeds, pairs.evidence.once(traits.artist_vectors), "artist")
+
+
+def cosine_of_artists(pairs: Pairs) -> Floats:
+    vectors = pairs.evidence.once(traits.artist_vectors)
+    artists = pairs.evidence.groups("artist").of_track[pairs.block.seeds]
+    return pairs.dots(vectors[artists], vectors, "artist")
+
+
+def cosine_with_fans(pairs: Pairs) -> Floats:
+    """With what the seed's artist's listeners have played lately."""
+    unit, (matrix, rows) = pairs.evidence.embedding.unit, pairs.block.walk(FANS_TRACKS)
+    return pairs.dots(traits.unit_rows(strongest(matrix, BRANCHES) @ unit)[rows], unit)
+
+
+def released_together(pairs: Pairs) -> Floats:
+    years = pairs.evidence.once(traits.release_years)
+    return np.fmax(1 / (1 + np.abs(pairs.of_seed(years) - pairs.of_candidate(years))), 0)
+
+
+TRACKS, ARTISTS = Walk("track", "track", 20), Walk("artist", "artist", 20)
+LISTENERS_ARTISTS = Walk("track", "artist", 20)
+FANS_TRACKS = Walk("artist", "track", 60, LATELY, across_sessions=True)
+FANS_ARTISTS = Walk("artist", "artist", 60, LATELY, across_sessions=True)
 
 SIGNALS: dict[str, Signal] = {
-    "cosine": Signal(cosine, 4.0),
+    # The embedding
+    "cosine": Signal(lambda pairs: pairs.cosines, 4.0),
+    "mean_cosine": Signal(mean_cosine, -3.0),
+    "cosine_with_artist": Signal(cosine_with_artist),
+    "cosine_of_artists": Signal(cosine_of_artists),
+    "cosine_with_fans": Signal(cosine_with_fans),
+    "centrality": Signal(of_candidate(traits.centrality)),
+    "seed_centrality": Signal(of_seed(traits.centrality)),
+    # Listening together
+    "next_to_seed": Signal(heard_near(Walk("track", "track", 4))),
+    "near_seed": Signal(heard_near(TRACKS), 0.3),
+    "share_near_seed": Signal(share_near(TRACKS)),
+    "same_listeners": Signal(heard_near(Walk("track", "track", 100, across_sessions=True))),
+    "artist_near_seed": Signal(heard_near(LISTENERS_ARTISTS), 0.1),
+    "albums_near": Signal(heard_near(Walk("album", "album", 10))),
+    "artists_next": Signal(heard_near(Walk("artist", "artist", 4))),
+    "artists_near": Signal(heard_near(ARTISTS), 0.2),
+    "share_near_artist": Signal(share_near(ARTISTS)),
+    "fans_play_track": Signal(heard_near(FANS_TRACKS)),
+    "fans_play_artist": Signal(heard_near(FANS_ARTISTS)),
+    "two_tracks_away": Signal(two_steps_from(TRACKS)),
+    "two_artists_away": Signal(two_steps_from(ARTISTS)),
+    "near_lookalikes": Signal(near_lookalikes),
+    # Popularity and time
+    "popularity": Signal(of_candidate(popularity, "track"), 0.3),
+    "popularity_lately": Signal(of_candidate(popularity, "track", LATELY), 0.3),
+    "popularity_now": Signal(of_candidate(popularity, "track", JUST_NOW)),
+    "artist_popularity": Signal(of_candidate(popularity, "artist"), -0.2),
+    "artist_popularity_now": Signal(of_candidate(popularity, "artist", JUST_NOW)),
+    "seed_popularity": Signal(of_seed(popularity, "track")),
+    "seed_popularity_lately": Signal(of_seed(popularity, "track", LATELY)),
+    "seed_artist_popularity": Signal(of_seed(popularity, "artist"), -0.2),
+    "age": Signal(of_candidate(traits.age)),
+    "seed_age": Signal(of_seed(traits.age)),
+    "listener_appetite": Signal(of_candidate(traits.listener_appetite)),
+    "artist_size": Signal(of_candidate(traits.artist_size)),
+    "seed_artist_size": Signal(of_seed(traits.artist_size)),
+    "artist_runs": Signal(of_candidate(traits.artist_runs)),
+    "seed_artist_runs": Signal(of_seed(traits.artist_runs)),
+    # The catalogue
     "same_artist": Signal(same("artist"), 1.0),
     "same_album": Signal(same("album"), 1.0),
-    "popularity": Signal(popularity("track"), 0.3),
-    "recent_popularity": Signal(popularity("track", 0.25), 0.3),
-    "artist_popularity": Signal(popularity("artist"), -0.2),
-    "seed_popularity": Signal(seed_popularity("track")),
-    "seed_artist_popularity": Signal(seed_popularity("artist"), -0.2),
-    "track_near_track": Signal(heard_near(Walk("track", "track", 20)), 0.3),
-    "track_near_artist": Signal(heard_near(Walk("artist", "track", 20)), 0.1),
-    "artist_near_track": Signal(heard_near(Walk("track", "artist", 20)), 0.1),
-    "artist_near_artist": Signal(heard_near(Walk("artist", "artist", 20)), 0.2),
+    "shared_credits": Signal(shared(traits.credits)),
+    "shared_words": Signal(shared(traits.name_words)),
+    "shared_tags": Signal(shared(traits.tag_weights)),
+    "released_together": Signal(released_together),
+    "sounds_alike": Signal(alike(traits.sound)),
 }
-FIXED_CONSTANT = -10.0
+FIXED_CONSTANT = -8.0
 
 
 def measure_all(pairs: Pairs, names: Sequence[str]) -> Floats:

@@ -1,0 +1,96 @@
+"""Tables with one row a track, or an artist, that signals read through `Evidence.once`."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from itemrec_assets.features.encoding import labels
+from itemrec_assets.features.groups import descriptors, tags
+from itemrec_assets.models.ranking.evidence import Evidence, Level
+from itemrec_assets.models.ranking.loops import Floats
+
+LATELY = 0.25  # of the log
+
+
+def popularity(evidence: Evidence, level: Level, memory: float | None = None) -> Floats:
+    return np.log(0.1 + evidence.audience(level, memory))
+
+
+def appeal(evidence: Evidence) -> Floats:
+    """Popularity with a lean to the present, for the first stage. 0 only if nobody heard it."""
+    return evidence.audience("track") + 2 * evidence.audience("track", LATELY)
+
+
+def artist_size(evidence: Evidence) -> Floats:
+    """In played tracks."""
+    artists = evidence.groups("artist").of_track
+    return np.log1p(np.bincount(artists, evidence.training.played), dtype=np.float32)[artists]
+
+
+def artist_runs(evidence: Evidence) -> Floats:
+    """How often one track by this artist is followed by another."""
+    artists = evidence.groups("artist")
+    stays = (np.diff(artists.of_entry, append=-1) | np.diff(evidence.listeners, append=-1)) == 0
+    return np.log(0.01 + artists.mean(stays))[artists.of_track]
+
+
+def age(evidence: Evidence) -> Floats:
+    """The share of the log since the track was first heard."""
+    oldest = np.zeros(len(evidence.training), np.float32)
+    np.maximum.at(oldest, evidence.training.listens.tracks, evidence.ages)
+    return oldest
+
+
+def listener_appetite(evidence: Evidence) -> Floats:
+    """Whether the track's listeners hear more than most, or less."""
+    lengths = np.log(evidence.training.listens.lengths)
+    return evidence.groups("track").mean((lengths - lengths.mean())[evidence.listeners])
+
+
+def centrality(evidence: Evidence) -> Floats:
+    """The cosine with the mean of all that is heard: a central track is near many by chance."""
+    unit = evidence.embedding.unit
+    return unit @ unit_rows((evidence.audience("track") @ unit)[None])[0]
+
+
+def artist_vectors(evidence: Evidence) -> Floats:
+    members = evidence.groups("artist").members(np.sqrt(evidence.audience("track")))
+    return unit_rows(members @ evidence.embedding.unit)
+
+
+def release_years(evidence: Evidence) -> Floats:
+    """NaN where unknown."""
+    days = evidence.training.tracks["release_date"].cast(pl.Int32).cast(pl.Float32)
+    return days.to_numpy() / np.float32(365.25)
+
+
+def sound(evidence: Evidence) -> Floats:
+    """The audio descriptors as a unit vector; zeros for a track that has none."""
+    return unit_rows(descriptors(evidence.training).matrix.toarray().astype(np.float32))
+
+
+def credits(evidence: Evidence) -> sparse.csr_array:
+    return evidence.training.creators
+
+
+def tag_weights(evidence: Evidence) -> sparse.csr_array:
+    return by_rarity(evidence, tags(evidence.training).matrix)
+
+
+def name_words(evidence: Evidence) -> sparse.csr_array:
+    """Of title and artist, which link versions of a song, and a guest to their own tracks."""
+    name = pl.concat_str("title", "artist", separator=" ", ignore_nulls=True)
+    words = evidence.training.tracks.select(name.str.to_lowercase().str.extract_all(r"\w+"))
+    return by_rarity(evidence, labels(words.to_series(), evidence.training.played).matrix)
+
+
+def by_rarity(evidence: Evidence, facts: sparse.csr_array) -> sparse.csr_array:
+    """Unit rows, in which a fact weighs more the fewer played tracks have it."""
+    played, facts = evidence.training.played.astype(np.float32), facts.sign()
+    weighted = facts @ sparse.diags_array(np.log((1 + played.sum()) / (1 + played @ facts)))
+    lengths = np.sqrt((weighted * weighted).sum(axis=1))
+    return (sparse.diags_array(1 / np.maximum(lengths, 1e-6)) @ weighted).tocsr()
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
