@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from itemrec_assets.project.names import name_key
-from itemrec_assets.serving.arrays import Groups, Lookup, Mask, Numbers, Texts, keys_of, mapped
+from itemrec_assets.serving.arrays import (
+    Floats,
+    Groups,
+    Lookup,
+    Mask,
+    Numbers,
+    Texts,
+    keys_of,
+    mapped,
+)
 
 
 @dataclass
@@ -38,6 +47,7 @@ class Named:
         self.names = Texts(folder, f"{kind}_names")
         self.tracks = Groups(folder, f"{kind}_tracks")
         """Most listened first."""
+        self.vectors: Floats = mapped(folder, f"{kind}_vectors")
         self._numbers = Lookup(folder, f"{kind}_names")
 
     def __len__(self) -> int:
@@ -60,11 +70,16 @@ class Catalogue:
         """The most listened version of the same song by the same artist."""
         self.years: Numbers = mapped(folder, "years")
         self.listeners: Numbers = mapped(folder, "listeners")
+        self.famous: Numbers = mapped(folder, "famous")
+        """The few thousand most listened tracks."""
         self.podcasts: Mask = mapped(folder, "podcasts")
         self._records = Texts(folder, "records")
 
     def __len__(self) -> int:
         return len(self.song_of)
+
+    def named(self, kind: str) -> Named:
+        return {"artist": self.artists, "tag": self.tags}[kind]
 
     def tracks(self, ids: Iterable[str]) -> Numbers:
         """In the order given, without the ids that this version lacks."""

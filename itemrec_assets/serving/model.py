@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from itemrec_assets.project.similarity import similarity
-from itemrec_assets.serving.arrays import Floats, Mask, Numbers, mapped, unit
+from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, mapped, unit
 from itemrec_assets.serving.catalogue import Catalogue
 from itemrec_assets.serving.cells import Cells
 from itemrec_assets.serving.search.index import SearchIndex
@@ -29,7 +29,6 @@ class Model:
         self.index = SearchIndex(folder / SEARCH)
         self.vectors: Floats = mapped(folder, "vectors")
         self.lengths: Floats = mapped(folder, "lengths")
-        self.artist_vectors: Floats = mapped(folder, "artist_vectors")
         self.popularity: Floats = mapped(folder, "popularity")
         """From 0 for no listeners to 1 for the most, on a logarithmic scale."""
         self.list_tracks: Numbers = mapped(folder, "list_tracks")
@@ -41,6 +40,11 @@ class Model:
         model = copy.copy(self)
         model._withdraw(withdrawn)
         return model
+
+    def served(self, track: int) -> tuple[Numbers, Floats]:
+        """The ranker's list for a track, and its scores."""
+        length = np.count_nonzero(self.list_tracks[track] != NONE)
+        return self.list_tracks[track, :length], self.list_scores[track, :length]
 
     def directions(self, tracks: Numbers) -> Floats:
         return unit(self.vectors[tracks])

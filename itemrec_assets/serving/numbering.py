@@ -8,7 +8,18 @@ import polars as pl
 from scipy import sparse
 
 from itemrec_assets.project.names import name_key, song_title
-from itemrec_assets.serving.arrays import NONE, Floats, Groups, Lookup, Texts, save, unit
+from itemrec_assets.serving.arrays import (
+    NONE,
+    Floats,
+    Groups,
+    Lookup,
+    Texts,
+    best_first,
+    save,
+    unit,
+)
+
+FAMOUS = 4000
 
 
 def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None:
@@ -20,12 +31,17 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
     save(folder, "listeners", tracks["listeners"].to_numpy().astype(np.int32))
     fame = np.log1p(tracks["listeners"].to_numpy(), dtype=np.float32)
     save(folder, "popularity", fame / max(fame.max(), 1))
+    save(folder, "famous", best_first(fame, min(FAMOUS, len(fame) // 50 + 1)).astype(np.int32))
     save(folder, "years", tracks["year"].fill_null(NONE).to_numpy().astype(np.int16))
     save(folder, "podcasts", tracks["podcast"].fill_null(False).to_numpy())
 
-    _write_named(folder, "tag", tracks, "tags")
+    tagged = _write_named(folder, "tag", tracks, "tags")
+    # Hits collect every tag, so a track says less about each the more of them it has.
+    save(folder, "tag_vectors", _mean_vectors(tagged, pl.len().over("track") ** -2.0, vectors))
     credits = _write_named(folder, "artist", tracks, "creators")
-    save(folder, "artist_vectors", _artist_vectors(credits, vectors))
+    save(
+        folder, "artist_vectors", _mean_vectors(credits, (pl.col("listeners") + 1).sqrt(), vectors)
+    )
     main = credits.unique("track", keep="first").select("track", main="number")
     tracks = tracks.join(main, on="track", how="left", maintain_order="left")
     save(folder, "artists", tracks["main"].fill_null(NONE).to_numpy().astype(np.int32))
@@ -50,14 +66,14 @@ def _write_named(folder: Path, kind: str, tracks: pl.DataFrame, column: str) -> 
     return rows
 
 
-def _artist_vectors(credits: pl.DataFrame, vectors: Floats) -> Floats:
-    """The direction of an artist's tracks, weighted by listeners, at the length of the longest."""
-    artists, tracks = credits["number"].to_numpy(), credits["track"].to_numpy()
-    weights = np.sqrt(credits["listeners"].to_numpy() + 1, dtype=np.float32)
-    shape = credits["number"].n_unique(), len(vectors)
+def _mean_vectors(rows: pl.DataFrame, weight: pl.Expr, vectors: Floats) -> Floats:
+    """For each number: the weighted direction of its tracks, at the length of the longest."""
+    numbers, tracks = rows["number"].to_numpy(), rows["track"].to_numpy()
+    weights = rows.select(weight.cast(pl.Float32)).to_series().to_numpy()
+    shape = rows["number"].n_unique(), len(vectors)
     lengths = np.zeros(shape[0], np.float32)
-    np.maximum.at(lengths, artists, np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[tracks])
-    return unit(sparse.csr_array((weights, (artists, tracks)), shape) @ vectors) * lengths[:, None]
+    np.maximum.at(lengths, numbers, np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[tracks])
+    return unit(sparse.csr_array((weights, (numbers, tracks)), shape) @ vectors) * lengths[:, None]
 
 
 def _songs(tracks: pl.DataFrame) -> pl.Series:

@@ -15,10 +15,8 @@ from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import descending, scan
 
 SEEDS = 200  # the most recent likes stand for a user's taste
-RECENCY = 0.5  # the k-th most recent weighs k ** -RECENCY
-VOTES = 1.0  # the worth of the seeds' served lists, beside the cosine with the taste
-VOTE_POWER = 0.5
-POPULARITY = 0.3
+VOTES = 0.5  # what the favourite of the seeds' served lists gains, beside its cosine with the taste
+POPULARITY = 0.01  # enough to break ties; more lowers recall
 IDLE_DAYS = 30
 FONDNESS = 0.5  # what the most played of the idle tracks gains
 
@@ -42,7 +40,7 @@ class History:
 
 
 class Taste:
-    """A user's recent likes or, if they have none, their recent plays."""
+    """A user's recent likes or, if they have none, their recent plays. The k-th weighs 1/k."""
 
     def __init__(self, model: Model, history: History, among: Mask, podcasts: bool) -> None:
         tracks, listens = history.tracks, history.listens
@@ -50,8 +48,7 @@ class Taste:
         liked = among & listens["positive"]
         self._verb = "liked" if liked.any() else "played"
         self.seeds = tracks[liked if liked.any() else among & ~listens["skipped"]][::-1][:SEEDS]
-        weights = np.arange(1, len(self.seeds) + 1, dtype=np.float32) ** -RECENCY
-        self._weights = weights / weights.sum()
+        self._weights = 1 / np.arange(1, len(self.seeds) + 1, dtype=np.float32)
         self._model = model
         self._directions = model.directions(self.seeds)
         self.direction = unit(self._weights @ self._directions)
@@ -61,11 +58,13 @@ class Taste:
         self._votes = self._weights[self._voters] * scores[voted]
         self._totals = np.zeros(len(model.catalogue), np.float32)
         np.add.at(self._totals, self.listed, self._votes)
+        if len(self.listed):
+            self._totals[self.listed] /= self._totals[self.listed].max()
 
     def score(self, tracks: Numbers) -> Floats:
         return (
             self._model.cosines(tracks, self.direction)
-            + VOTES * self._totals[tracks] ** VOTE_POWER
+            + VOTES * np.sqrt(self._totals[tracks])
             + POPULARITY * self._model.popularity[tracks]
         )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from itemrec_assets.serving.arrays import Floats, Mask, Numbers, unit
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup
 from itemrec_assets.serving.model import Model
-from itemrec_assets.serving.resolve import Subject, name_of, resolve, tracks_of
+from itemrec_assets.serving.resolve import Subject, direction_of, name_of, resolve, tracks_of
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import scan
 
@@ -22,9 +23,8 @@ Terms = str | Sequence[str] | Mapping[str, float]
 NUMBER = re.compile(r"-?\d*\.?\d+")
 EXPLORE = 0.25
 MAX_WEIGHT = 1000
-TAG_TRACKS = 500  # a tag stands for its most listened tracks
 FAMILIAR = 0.4  # the cosine that the most popular track gains, with the dial at 0
-CHANCE = 0.3  # the most that a track gains by luck, with the dial at 1
+CHANCE = 0.5  # the most that a track gains by luck, with the dial at 1
 DRIFT = 0.15  # the pull of the last tracks played, beside the recipe's 1
 DRIFT_TRACKS = 5
 SMOOTH = 0.5  # the worth of following on from the track before, beside fitting the station
@@ -62,17 +62,19 @@ def radio(model: Model, station: Station, n: int, rules: Rules, probes: Sequence
         return (
             model.cosines(tracks, direction)
             + FAMILIAR * (1 - station.explore) * model.popularity[tracks]
-            + CHANCE * station.explore * _luck(tracks, station.shuffle)
+            + CHANCE * station.explore**2 * _luck(tracks, station.shuffle)
         )
 
-    allowed = _allowed(model, rules, likes, dislikes)
+    seeds = np.array([tracks_of(model, term.subject)[0] for term in likes])
+    allowed = _allowed(model, rules, seeds, dislikes)
     thumbed = [term.subject.number for term in likes + dislikes if term.subject.kind == "track"]
     barred = np.append(played, thumbed).astype(np.int64)
     pool, lineup = (Lineup(model.catalogue, rules.caps, barred, played) for _ in range(2))
-    pool.fill(scan(model, direction, score, allowed, probes), n + CHOICES)
+    ranking = partial(scan, model, direction, score, allowed, probes, _around(model, seeds))
+    pool.fill(ranking(), n + CHOICES)
     _walk(model, pool, lineup, model.directions(played[-1:])[0] if len(played) else direction, n)
     # The walk stops short only where the caps rule out all of its choices.
-    lineup.fill(scan(model, direction, score, allowed, probes), n)
+    lineup.fill(ranking(), n)
     return _explained(model, lineup, likes)
 
 
@@ -98,12 +100,6 @@ def _split(model: Model, text: str) -> tuple[str, float]:
     return text, 1.0
 
 
-def direction_of(model: Model, subject: Subject) -> Floats:
-    if subject.kind == "artist":
-        return unit(model.artist_vectors[subject.number])
-    return unit(model.directions(tracks_of(model, subject)[:TAG_TRACKS]).sum(axis=0))
-
-
 def _recipe(model: Model, likes: list[Term], dislikes: list[Term]) -> Floats:
     if not likes:
         raise ItemrecError("A station needs something to like: a track, an artist or a tag.")
@@ -118,14 +114,18 @@ def _recipe(model: Model, likes: list[Term], dislikes: list[Term]) -> Floats:
     return unit(np.array(parts).sum(axis=0))
 
 
-def _allowed(model: Model, rules: Rules, likes: list[Term], dislikes: list[Term]) -> Mask:
+def _allowed(model: Model, rules: Rules, seeds: Numbers, dislikes: list[Term]) -> Mask:
     """A disliked artist is never played. A disliked tag only steers, since tags overlap."""
-    seeds = np.concatenate([tracks_of(model, term.subject)[:TAG_TRACKS] for term in likes])
     allowed = rules.allowed(model, seeds).copy()
     for term in dislikes:
         if term.subject.kind == "artist":
             allowed[tracks_of(model, term.subject)] = False
     return allowed
+
+
+def _around(model: Model, seeds: Numbers) -> Numbers:
+    """Tracks that may score well from outside the nearest cells: by fame, or by one like alone."""
+    return np.concatenate([model.catalogue.famous, *(model.served(seed)[0] for seed in seeds)])
 
 
 def _luck(tracks: Numbers, shuffle: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.markdown import CONTROL
-from itemrec_assets.serving.arrays import Numbers
+from itemrec_assets.serving.arrays import Floats, Numbers, unit
 from itemrec_assets.serving.model import Model
 
 Kind = Literal["track", "artist", "tag"]
@@ -64,15 +64,20 @@ def tracks_of(model: Model, subject: Subject) -> Numbers:
     """Most listened first."""
     if subject.kind == "track":
         return np.array([subject.number])
-    named = model.catalogue.artists if subject.kind == "artist" else model.catalogue.tags
-    return named.tracks[subject.number]
+    return model.catalogue.named(subject.kind).tracks[subject.number]
+
+
+def direction_of(model: Model, subject: Subject) -> Floats:
+    vectors = (
+        model.vectors if subject.kind == "track" else model.catalogue.named(subject.kind).vectors
+    )
+    return unit(vectors[subject.number])
 
 
 def name_of(model: Model, subject: Subject) -> str:
     if subject.kind == "track":
         return model.catalogue.describe(subject.number).label
-    named = model.catalogue.artists if subject.kind == "artist" else model.catalogue.tags
-    return named.names[subject.number]
+    return model.catalogue.named(subject.kind).names[subject.number]
 
 
 def _named(model: Model, text: str, kinds: Sequence[Kind]) -> list[Subject]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from itemrec_assets.project.similarity import Function, similarity
-from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers
+from itemrec_assets.serving.arrays import Floats, Mask, Numbers
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup, Ranking
 from itemrec_assets.serving.model import Model
@@ -15,7 +15,8 @@ from itemrec_assets.serving.scan import descending, scan
 
 Similarity = Literal["served", Function]
 
-TOP_UP_PROBE = 1000  # a served list that the rules have thinned needs only a few more tracks
+HOPS = 3  # neighbours whose own lists may top up a served list
+FADE = 0.99
 
 
 def similar_tracks(
@@ -36,12 +37,15 @@ def similar_artists(model: Model, artist: int, n: int, by: Similarity, rules: Ru
     catalogue = model.catalogue
     own = catalogue.artists.tracks[artist]
     allowed = rules.allowed(model, own)
-    lengths = np.sqrt(np.einsum("ij,ij->i", model.artist_vectors, model.artist_vectors))
-    products = model.artist_vectors @ model.artist_vectors[artist]
+    vectors = catalogue.artists.vectors
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    products = vectors @ vectors[artist]
     scores = similarity("limited" if by == "served" else by, products, lengths[artist], lengths)
 
     def ranking() -> Ranking:
-        others = np.delete(np.arange(len(scores)), artist)
+        leading = np.bincount(catalogue.artist_of[allowed] + 1, minlength=len(scores) + 1)[1:]
+        leading[artist] = 0
+        others = np.flatnonzero(leading)
         for artists, best in descending(others, scores[others]):
             for other, score in zip(artists.tolist(), best, strict=True):
                 tracks = catalogue.artists.tracks[other]
@@ -52,15 +56,21 @@ def similar_artists(model: Model, artist: int, n: int, by: Similarity, rules: Ru
 
 
 def _served(model: Model, seed: int, allowed: Mask, probes: Sequence[int]) -> Ranking:
-    """The ranker's list, and after it the nearest vectors, at scores below the list's last."""
-    listed = model.list_tracks[seed] != NONE
-    tracks, scores = model.list_tracks[seed][listed], model.list_scores[seed][listed]
-    kept = allowed[tracks]
-    yield tracks[kept], scores[kept]
+    """The ranker's list. Where the rules thin it out, more follow, at scores below its last."""
+    listed, scores = model.served(seed)
+    kept = allowed[listed]
+    yield listed[kept], scores[kept]
     last = scores[-1] if len(scores) else 1.0
-    probes = (TOP_UP_PROBE, *probes) if probes else ()
+    # Mostly it is short for being full of one artist, and the lists of the others in it are not.
+    artists = model.catalogue.artist_of
+    for neighbour in listed[kept & (artists[listed] != artists[seed])][:HOPS].tolist():
+        tracks, _ = model.served(neighbour)
+        tracks = tracks[allowed[tracks]]
+        scores = last * FADE ** np.arange(len(tracks) + 1)
+        yield tracks, scores[1:]
+        last = scores[-1]
     for tracks, cosines in _by_vector(model, seed, "cosine", allowed, probes):
-        yield tracks, last - abs(last) * (1 - cosines) / 2
+        yield tracks, last * (1 + cosines) / 2
 
 
 def _by_vector(

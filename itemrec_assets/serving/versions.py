@@ -100,6 +100,9 @@ class Published:
             return list(json.loads(self._withdrawn.read_bytes()))
         except FileNotFoundError:
             return []
+        except ValueError as error:
+            advice = "Mend it: it must be a JSON list of track ids."
+            raise ItemrecError(f"{self._withdrawn} cannot be read ({error}). {advice}") from error
 
     def withdraw(self, track_ids: Iterable[str]) -> None:
         with self.lock("withdrawn"):

@@ -67,14 +67,14 @@ def test_one_bad_name_does_not_fail_a_batch(client, music):
         ("POST", "/radio", {"content": rb'{"like": ["\ud800"], "\ud800": NaN}'}, 422),
         ("POST", "/radio", {"content": b"{"}, 422),
         ("POST", "/radio", {"content": b" " * 1_000_001}, 413),
-        ("POST", "/radio", {"content": iter([b"{}"])}, 411),
+        ("POST", "/radio", {"content": iter([b" " * 1_000_001])}, 413),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_request_gets_its_reason(client, method, path, options, status):
     reply = client.request(method, path, headers={"content-type": "application/json"}, **options)
     assert reply.status_code == status
-    assert 0 < len(reply.json()["detail"]) < 300
+    assert 0 < len(reply.text) < 300
 
 
 @pytest.mark.parametrize(

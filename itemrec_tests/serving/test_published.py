@@ -99,6 +99,12 @@ def test_a_withdrawn_track_leaves_every_answer_at_once_and_across_versions(tmp_p
     assert "b" in ids(recommender.similar("a"))
 
 
+def test_a_damaged_list_of_withdrawals_is_not_taken_for_an_empty_one(own_folder):
+    (own_folder / "published/withdrawn.json").write_text('["rock-0-0"')
+    with pytest.raises(ItemrecError, match="JSON list"):
+        Recommender.open(own_folder)
+
+
 def test_withdrawals_made_at_the_same_time_all_hold(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda name: Published(tmp_path).withdraw([name]), "abcdefgh"))

@@ -15,7 +15,11 @@ def lengths(tmp_path_factory):
         track("niche", 0, 0.5),
         track("blank", 0, 0, listeners=0),
     ]
-    return publish(tmp_path_factory.mktemp("lengths"), rows, {"seed": ["peer"], "blank": []})
+    return publish(
+        tmp_path_factory.mktemp("lengths"),
+        rows,
+        {"seed": ["peer"], "peer": ["seed", "hit"], "blank": []},
+    )
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +42,7 @@ def names(tmp_path_factory):
         ("dot", {"hit": 10, "peer": 3.4641, "niche": 1}),
         ("cosine", {"niche": 1, "peer": 0.866, "hit": 0.5}),
         ("limited", {"peer": 0.866, "hit": 0.5, "niche": 0.25}),
-        ("served", {"peer": 0.5, "niche": 0.5, "hit": 0.375}),
+        ("served", {"peer": 0.5, "hit": 0.49005, "niche": 0.49005}),
     ],
 )
 def test_the_similarities_by_hand(lengths, similarity, expected):

@@ -14,6 +14,7 @@ from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.resolve import Ambiguous, NotFound
 
 ROUTERS = [queries.router, service.router]
+MAX_BODY = 1_000_000
 STATUSES: dict[type[ItemrecError], int] = {NotFound: 404, Ambiguous: 409}
 
 
@@ -24,6 +25,7 @@ def create_app(recommender: Recommender, token: str | None = None) -> FastAPI:
         summary="More like this, radio and search, from listening logs.",
         version=version("itemrec"),
         redoc_url=None,
+        max_body_size=MAX_BODY,
         exception_handlers={ItemrecError: _refused, RequestValidationError: _invalid},
     )
     app.state.recommender = recommender

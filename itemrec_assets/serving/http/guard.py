@@ -7,7 +7,6 @@ import re
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-MAX_BODY = 1_000_000
 MAX_QUERY = 16_000
 OPEN_PATHS = frozenset({"/health", "/docs", "/openapi.json"})  # they say nothing of any listener
 HOST = re.compile(r"(?:\[([^\]]*)\]|([^:]*))(?::\d+)?")
@@ -43,10 +42,6 @@ class Guard:
                 return _refuse(401, advice, {"WWW-Authenticate": "Bearer"})
         if len(scope["query_string"]) > MAX_QUERY:
             return _refuse(414, f"A query string may have {MAX_QUERY:,} bytes. Use POST.")
-        if b"transfer-encoding" in headers:
-            return _refuse(411, "A body must come with its Content-Length.")
-        if int(headers.get(b"content-length", 0)) > MAX_BODY:
-            return _refuse(413, f"A body may have {MAX_BODY:,} bytes.")
         return None
 
 

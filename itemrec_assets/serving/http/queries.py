@@ -15,6 +15,7 @@ from itemrec_assets.serving.http.shapes import (
     Name,
     Names,
     Problem,
+    QueryString,
     json_reply,
     recommender_of,
 )
@@ -62,9 +63,13 @@ class TracksQuery(BaseModel):
     ids: Ids
 
 
-@router.get("/similar", response_model=list[Hit])
-async def similar(request: Request, query: Annotated[SimilarQuery, Query()]) -> Response:
+SIMILAR = QueryString(SimilarQuery)
+
+
+@router.get("/similar", response_model=list[Hit], openapi_extra=SIMILAR.openapi)
+async def similar(request: Request) -> Response:
     """Tracks like a track or, for an artist, the best known track of each similar artist."""
+    query = SIMILAR.read(request)
     answer = partial(recommender_of(request).similar, **query.keywords())
     # Reading a served list takes less time than handing the work to a thread would.
     quick = query.similarity == "served" and query.n <= QUICK and not (query.tag or query.year)

@@ -1,10 +1,11 @@
 """What all routes share: the fields of a list's request with their limits, and the replies."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from itemrec_assets.project.errors import ItemrecError
@@ -16,6 +17,7 @@ from itemrec_assets.serving.resolve import Unresolved
 Name = Annotated[str, Field(min_length=1, max_length=400)]
 Names = Annotated[list[Name], Field(max_length=100)]
 Ids = Annotated[list[Name], Field(max_length=10_000)]
+Fields = TypeVar("Fields", bound=BaseModel)
 
 MEDIA_TYPES = {"csv": "text/csv", "m3u": "audio/x-mpegurl; charset=utf-8", "links": "text/plain"}
 
@@ -64,6 +66,35 @@ class Problem(BaseModel):
         if isinstance(error, Unresolved):
             return cls(detail=error.message, candidates=[c._asdict() for c in error.candidates])
         return cls(detail=str(error))
+
+
+class QueryString(Generic[Fields]):
+    """Reads a model from the URL, for a busy route: FastAPI's own way costs more than a query."""
+
+    def __init__(self, fields: type[Fields]) -> None:
+        schema = fields.model_json_schema()
+        properties = schema["properties"].items()
+        self._fields = fields
+        self._lists = {name for name, field in properties if field.get("type") == "array"}
+        self.openapi = {
+            "parameters": [
+                {
+                    "name": name,
+                    "in": "query",
+                    "required": name in schema["required"],
+                    "schema": field,
+                }
+                for name, field in properties
+            ]
+        }
+
+    def read(self, request: Request) -> Fields:
+        given = request.query_params
+        values = {key: given.getlist(key) if key in self._lists else given[key] for key in given}
+        try:
+            return self._fields.model_validate(values)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
 
 
 def recommender_of(request: Request) -> Recommender:
