@@ -98,7 +98,7 @@ def measurements(lists: pl.Series, played: Mask) -> Features:
 
 
 def _main_directions(table: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The principal subspace, in the basis nearest to a fixed one, so that it is stable by night."""
+    """The principal subspace, in the basis nearest to a fixed one, so that refreshes agree."""
     components = np.linalg.eigh(table.T @ table)[1][:, -MOST_COMPONENTS:]
     fixed = np.random.default_rng(0).standard_normal(components.shape, np.float32)
     left, _, right = np.linalg.svd(components.T @ fixed)

@@ -82,13 +82,13 @@ def descriptors(training: Training) -> Features:
 
 
 GROUPS = {
-    "creator": Group(creator, 1.0, identifies=True),
+    "creator": Group(creator, 1.2, identifies=True),
     "album": Group(album, 0.5, identifies=True),
     "length": Group(length, 0.2),
     "age": Group(age, 0.3),
     "popularity": Group(popularity, 0.2),
-    "tags": Group(tags, 0.4),
-    "columns": Group(columns, 0.4),
+    "tags": Group(tags, 0.3),
+    "columns": Group(columns, 0.3),
     "descriptors": Group(descriptors, 0.3),
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 from itemrec_assets.features.groups import GROUPS, groups_of
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx.design import Design
-from itemrec_assets.models.itemx.evidence import Evidence
+from itemrec_assets.models.itemx.evidence import Evidence, Floats
 from itemrec_assets.models.itemx.state import State, recipe_of
 from itemrec_assets.models.itemx.vectors import assemble, view_factors
 from itemrec_assets.models.itemx.views import first_rows, train, unit_vectors, views
@@ -49,27 +49,26 @@ def _fit(
 ) -> tuple[Embedding, tuple[float, ...]]:
     evidence = Evidence.of(training)
     design = Design.of(training, parameters["features"], evidence.mass)
-    both, factors, recipe = (
-        views(parameters),
-        view_factors(settings.factors),
-        recipe_of(settings, parameters),
-    )
+    factors, recipe = view_factors(settings.factors), recipe_of(settings, parameters)
+    both = views(parameters)
     rows = [first_rows(view, design, factors, settings.seed) for view in both]
-    due, until = 1.0, 0
+
+    due: Floats | float = 1.0
+    seed = [settings.seed]
     if start and (state := State.load(start, recipe, training)):
         state.restore(design, rows)
-        due, until = state.due(training, evidence), abs(state.until)
+        due = state.due(training, evidence)
+        seed.append(abs(state.until))  # or every refresh would replay the same listens
     epochs, threads = parameters["epochs"], training.compute.threads
     losses = [
-        train(view, rows[i], design, evidence, due, epochs, (settings.seed, until, i), threads)
+        train(view, rows[i], design, evidence, due, epochs, (*seed, i), threads)
         for i, view in enumerate(both)
     ]
     if keep:
         State.of(design, rows, training, evidence).save(keep, recipe)
-    taste, detail = (unit_vectors(view, design, rows[i], factors) for i, view in enumerate(both))
-    vectors = assemble(
-        taste, detail, training, evidence, parameters, settings.factors, settings.seed
-    )
+
+    taste, detail = (unit_vectors(view, design, rows.pop(0), factors) for view in both)
+    vectors = assemble(taste, detail, training, evidence, parameters, settings)
     return Embedding(vectors, np.ones(len(training), bool)), tuple(np.mean(losses, axis=0).tolist())
 
 
@@ -79,20 +78,19 @@ ITEMX = Recipe(
     fit,
     Embedding,
     defaults={
-        "features": ["creator", "album"],
-        "epochs": 8,
+        # Every group but popularity, which the vectors learn anyway, does no harm even as noise.
+        "features": [name for name in GROUPS if name != "popularity"],
+        "epochs": 10,
         "radius": 3,
-        "negative_exponent": -0.1,
-        "sharpness": 14.0,
+        "negative_exponent": -0.3,
         "regularisation": 3.0,
-        "smoothing": 1.0,
-        "detail": 0.7,
+        "detail_weight": 0.65,
     },
     space={
-        "epochs": Between(4, 16, log=True),
-        "radius": Between(1, 12, log=True),
-        "negative_exponent": Between(-0.4, 0.8),
-        "regularisation": Between(0.3, 6.0, log=True),
-        "detail": Between(0.4, 1.3),
+        "epochs": Between(5, 16, log=True),
+        "radius": Between(1, 10, log=True),
+        "negative_exponent": Between(-0.6, 0.6),
+        "regularisation": Between(0.5, 5.0, log=True),
+        "detail_weight": Between(0.4, 1.2),
     },
 )

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from itemrec_assets.features.encoding import Features
-from itemrec_assets.features.groups import GROUPS
-from itemrec_assets.interactions.training import Training
+from itemrec_assets.features.groups import GROUPS, Group
+from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.itemx.evidence import Floats
 from itemrec_assets.models.kernels.cosine import BATCH, fill_randomly
 from itemrec_assets.project.errors import ItemrecError
 
-OWN_WEIGHT = 0.6
+OWN_WEIGHT = 0.55
+OWN = "track"
 
 
 @dataclass(frozen=True)
@@ -23,37 +24,52 @@ class Design:
     matrix: sparse.csr_array
     """Tracks x features."""
     names: pl.Series
-    identifies: NDArray[np.bool_]
-    heard: NDArray[np.bool_]
+    identifies: Mask
+    heard: Mask
     """The features of tracks that are trained on."""
     shared: int
     """This many come first, because the average batch holds each of them twice or more."""
+    centred: int
+    """With those, this many are spread over the catalogue, as a tag is and an album is not."""
 
     @classmethod
     def of(cls, training: Training, groups: Sequence[str], mass: Floats) -> "Design":
-        if unknown := sorted(set(groups) - set(GROUPS)):
-            raise ItemrecError(
-                f"itemx has no group of features named {unknown[0]!r}."
-                f" Choose from {', '.join(GROUPS)}."
-            )
-        parts = {name: group.encode(training) for name, group in GROUPS.items() if name in groups}
-        kinds = [(GROUPS[name].weight, GROUPS[name].identifies) for name in parts]
-        heard = np.flatnonzero(mass)
-        own = sparse.eye_array(len(training), dtype=np.float32, format="csc")[:, heard]
-        parts["track"] = Features(own.tocsr(), training.tracks["track_id"][heard])
+        chosen = _chosen(groups)
+        parts = {name: group.encode(training) for name, group in chosen.items()}
+        parts[OWN] = _own_features(training, mass > 0)
+        matrix, names = Features.join(parts, len(training))
         sizes = [len(part.names) for part in parts.values()]
-        weights, identifies = (
-            np.repeat(values, sizes) for values in zip(*kinds, (OWN_WEIGHT, False), strict=True)
+        weights = np.repeat([*(group.weight for group in chosen.values()), OWN_WEIGHT], sizes)
+        identifies = np.repeat([*(group.identifies for group in chosen.values()), False], sizes)
+        describes = np.repeat([*(not group.identifies for group in chosen.values()), False], sizes)
+
+        uses = mass @ (matrix != 0)
+        shared = uses * BATCH > mass[mass > 0].sum()
+        centred = shared | describes
+        order = np.lexsort((~centred, ~shared))
+        values = matrix.data.astype(np.float32) * weights.astype(np.float32)[matrix.indices]
+        columns = np.argsort(order).astype(np.int32)[matrix.indices]
+        return cls(
+            sparse.csr_array((values, columns, matrix.indptr), shape=matrix.shape),
+            names[order],
+            identifies[order],
+            uses[order] > 0,
+            int(shared.sum()),
+            int(centred.sum()),
         )
 
-        matrix, names = Features.join(parts, len(training))
-        uses = mass @ (matrix != 0)
-        shared = uses * BATCH > mass.sum(dtype=np.float64)
-        order = np.argsort(~shared, kind="stable")
-        matrix.data *= weights.astype(np.float32)[matrix.indices]
-        matrix.indices = np.argsort(order).astype(np.int32)[matrix.indices]
-        matrix.has_sorted_indices = False
-        return cls(matrix, names[order], identifies[order], uses[order] > 0, int(shared.sum()))
+
+def _chosen(names: Sequence[str]) -> dict[str, Group]:
+    if unknown := sorted(set(names) - set(GROUPS)):
+        raise ItemrecError(
+            f"itemx has no group of features named {unknown[0]!r}. Choose from {', '.join(GROUPS)}."
+        )
+    return {name: group for name, group in GROUPS.items() if name in names}
+
+
+def _own_features(training: Training, heard: Mask) -> Features:
+    matrix = sparse.eye_array(len(training), dtype=np.float32, format="csr")[:, heard]
+    return Features(matrix, training.tracks["track_id"].filter(heard))
 
 
 def scatter(out: Floats, names: pl.Series, lengths: NDArray[np.floating], seed: int) -> None:

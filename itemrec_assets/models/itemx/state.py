@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from itemrec_assets.interactions.training import Training
-from itemrec_assets.models.itemx.design import Design
+from itemrec_assets.models.itemx.design import OWN, Design
 from itemrec_assets.models.itemx.evidence import Evidence, Floats
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.recipe import Parameters
@@ -97,4 +97,4 @@ class State:
 
 
 def _track_names(training: Training) -> pl.Series:
-    return "track:" + training.tracks["track_id"]
+    return f"{OWN}:" + training.tracks["track_id"]

@@ -10,12 +10,14 @@ from itemrec_assets.models.itemx.views import normalised
 from itemrec_assets.models.kernels.cosine_pairs import Window, add_company
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.recipe import Parameters
+from itemrec_assets.project.settings import ModelSettings
 
 VIEW_SHARE = 0.42  # of the factors: 63 of 150, which with the AdaGrad sum is four cache lines
-COMPANY = Window(5, 0.7)
+COMPANY = Window(4, 0.9)
+SMOOTHING = 1.5
 CROWD = 20  # people; with fewer, a lone listener's word is all that there can be
 LENGTH_EXPONENT = 0.1
-DOUBT = [0.8, 0.3, 1.0, 0.5]
+ARTIST_DOUBT, TRACK_DOUBT = 0.6, 0.45  # on the word of one person
 
 
 def view_factors(factors: int) -> int:
@@ -28,17 +30,13 @@ def assemble(
     training: Training,
     evidence: Evidence,
     parameters: Parameters,
-    factors: int,
-    seed: int,
+    settings: ModelSettings,
 ) -> Floats:
-    vectors, width = np.empty((len(training), factors), np.float32), taste.shape[1]
-    vectors[:, :width] = smoothed(taste, evidence, parameters["smoothing"])
-    vectors[:, width : 2 * width] = detail * np.float32(parameters["detail"])
-    owners = pl.col("track_id")
-    if "creator" in parameters["features"]:
-        owners = pl.coalesce(pl.col("creators").list.first(), owners)
+    vectors, width = np.empty((len(training), settings.factors), np.float32), taste.shape[1]
+    vectors[:, :width] = smoothed(taste, evidence)
+    vectors[:, width : 2 * width] = detail * np.float32(parameters["detail_weight"])
     doubts = vectors[:, 2 * width :]
-    scatter(doubts, training.tracks.select(owners).to_series(), np.ones(len(training)), seed + 1)
+    scatter(doubts, _owners(training, parameters), np.ones(len(training)), settings.seed + 1)
     normalised(doubts)
     doubts *= doubt(evidence)[:, None]
     normalised(vectors)
@@ -46,12 +44,12 @@ def assemble(
     return vectors
 
 
-def smoothed(units: Floats, evidence: Evidence, weight: float) -> Floats:
+def smoothed(units: Floats, evidence: Evidence) -> Floats:
     """Each vector, plus the mean of the company that its track keeps."""
     sums = Rows(*units.shape)
     add_company(Rows.of(units), evidence.entries, COMPANY, sums)
     vectors = sums.array[:, : units.shape[1]]
-    vectors *= (weight / evidence.mass.clip(1))[:, None]
+    vectors *= (SMOOTHING / evidence.mass.clip(1))[:, None]
     vectors += units
     return normalised(vectors)
 
@@ -62,6 +60,14 @@ def doubt(evidence: Evidence) -> Floats:
     A cosine has no room for confidence: a track that one person played beside a hit would be that
     hit's nearest neighbour. Setting it apart lowers its cosine with every other artist's tracks.
     """
-    a, b, p, q = DOUBT
-    apart = a / evidence.artist_people.clip(1) ** p + b / evidence.track_people.clip(1) ** q
+    apart = ARTIST_DOUBT / evidence.artist_people.clip(1)
+    apart += TRACK_DOUBT / np.sqrt(evidence.track_people.clip(1))
     return apart * np.float32(min(1, max(0, evidence.people - 1) / CROWD))
+
+
+def _owners(training: Training, parameters: Parameters) -> pl.Series:
+    """Each track's main artist, or itself where there is none to go by."""
+    tracks = training.tracks
+    if "creator" not in parameters["features"]:
+        return tracks["track_id"]
+    return tracks["creators"].list.first().cast(pl.String).fill_null(tracks["track_id"])

@@ -27,7 +27,6 @@ FEWEST_VISITS = 3_000_000  # entries that an epoch may scan to find them
 FULL_PAIRS = 5_000_000  # an epoch; a third of any more are drawn
 HIT_QUANTILE = 0.99
 POPULARITY_RANGE = 50
-TW = [{}, {}]
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +35,7 @@ class View(NamedTuple):
     name: str
     window: Window
     sharpness: float
+    """What multiplies a cosine in the softmax."""
     negative_exponent: float
     regularisation: float
     origin: float
@@ -45,20 +45,25 @@ class View(NamedTuple):
 
 
 def views(parameters: Parameters) -> tuple[View, View]:
-    radius = parameters["radius"]
     taste = View(
-        "taste", Window(3 * radius, 0.7), 7.0, 0.85, parameters["regularisation"], 0.6, TINY_LENGTH
+        "taste",
+        Window(3 * parameters["radius"], 0.9),
+        sharpness=8.0,
+        negative_exponent=0.95,
+        regularisation=parameters["regularisation"],
+        origin=0.6,
+        identity=TINY_LENGTH,
     )
     detail = View(
         "detail",
-        Window(radius, 1.0),
-        parameters["sharpness"],
-        parameters["negative_exponent"],
-        0.0,
-        0.4,
-        0.5,
+        Window(parameters["radius"], 1.0),
+        sharpness=12.0,
+        negative_exponent=parameters["negative_exponent"],
+        regularisation=0.0,
+        origin=0.5,
+        identity=0.4,
     )
-    return taste._replace(**TW[0]), detail._replace(**TW[1])
+    return taste, detail
 
 
 def first_rows(view: View, design: Design, factors: int, seed: int) -> Rows:
@@ -117,7 +122,7 @@ def train(
     chunks = max(1, ceil(rounds * chances.sum(dtype=np.float64) / CHUNK))
     negatives = negative_weights(evidence.mass, view.negative_exponent)
     offsets = matrix.indptr.astype(np.int64)
-    tracks = Tracks(offsets, matrix.indices, matrix.data, negatives, design.shared)
+    tracks = Tracks(offsets, matrix.indices, matrix.data, negatives, design.shared, design.centred)
     step = Step(np.float32(view.sharpness), np.float32(RATE), np.float32(view.regularisation))
     origin = Rows(1, rows.width)
     origin.array[0, 0] = view.origin

@@ -8,6 +8,9 @@ as a negative, the loss is
 
 so one matrix of cosines serves both directions, and no track is fetched only to be a negative.
 The last lane of a feature's row holds its AdaGrad sum.
+
+Features that are spread over the whole catalogue learn only how their tracks differ from the batch.
+Left to follow the batch's mean gradient, even noise would serve to move the origin, and do harm.
 """
 
 import math
@@ -36,13 +39,16 @@ TINY = np.float32(1e-12)
 
 
 class Tracks(NamedTuple):
-    """Tracks x features, in compressed rows. Features below `shared` are updated once a batch."""
+    """Tracks x features, in compressed rows."""
 
     offsets: np.ndarray
     features: np.ndarray
     values: np.ndarray
     negative_weights: np.ndarray
     shared: int
+    """Features below this are in most batches, and are updated once a batch."""
+    centred: int
+    """Features below this, which is `shared` or more, do not follow the batch's mean gradient."""
 
 
 class Step(NamedTuple):
@@ -85,8 +91,9 @@ def train_batches(
         cosines(scratch.units, scratch.lanes, scratch.slopes)
         loss += softmax_slopes(scratch.slopes, scratch.notes, step.sharpness)
         unit_gradients(scratch.slopes, scratch.units, scratch.gradients)
+        drift = through_normalisation(scratch)
         for place in range(first, first + SLOTS):
-            descend(rows, tracks, pairs[place], step, scratch, slot_of(place))
+            descend(rows, tracks, pairs[place], step, scratch, slot_of(place), drift)
         for feature in range(tracks.shared):
             gradient = scratch.pending[feature]
             square = dot(gradient, gradient)
@@ -189,15 +196,31 @@ def unit_gradients(slopes: Any, units: Any, out: Any) -> None:
 
 
 @inlined
-def descend(rows: Any, tracks: Tracks, track: int, step: Step, scratch: Scratch, slot: int) -> None:
-    """Carries the gradient back through the normalisation, to each of the track's features."""
-    unit, gradient = scratch.units[slot], scratch.gradients[slot]
-    gradient = (gradient - unit * dot(gradient, unit)) * scratch.notes[INVERSE_LENGTH, slot]
-    square = dot(gradient, gradient)
+def through_normalisation(scratch: Scratch) -> Any:
+    """Turns the gradients by u into gradients by x, and gives their mean."""
+    summed = zero_row(scratch.units)
+    for slot in range(SLOTS):
+        unit, gradient = scratch.units[slot], scratch.gradients[slot]
+        gradient = (gradient - unit * dot(gradient, unit)) * scratch.notes[INVERSE_LENGTH, slot]
+        scratch.gradients[slot] = gradient
+        summed = summed + gradient
+    return summed * np.float32(1 / SLOTS)
+
+
+@inlined
+def descend(
+    rows: Any, tracks: Tracks, track: int, step: Step, scratch: Scratch, slot: int, drift: Any
+) -> None:
+    """Hands a track's gradient on to each of its features."""
+    gradient = scratch.gradients[slot]
+    deviation = gradient - drift
+    square, deviation_square = dot(gradient, gradient), dot(deviation, deviation)
     for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
         feature, value = tracks.features[entry], tracks.values[entry]
         if feature < tracks.shared:
-            scratch.pending[feature] = scratch.pending[feature] + gradient * value
+            scratch.pending[feature] = scratch.pending[feature] + deviation * value
+        elif feature < tracks.centred:
+            adagrad(rows, feature, deviation, value, deviation_square, step)
         else:
             adagrad(rows, feature, gradient, value, square, step)
 

@@ -72,7 +72,7 @@ def partner(state: np.ndarray, entries: Entries, window: Window, entry: int) -> 
 
 @kernel
 def add_company(units: Any, entries: Entries, window: Window, sums: Any) -> None:
-    """Adds to each track's sum, for each of its entries, the mean vector of the tracks around it."""
+    """Adds to a track's sum, for each of its entries, the mean vector of the tracks around it."""
     offsets, tracks, _, weights = entries
     for listener in range(len(offsets) - 1):
         low, high = offsets[listener], offsets[listener + 1]
