@@ -36,6 +36,13 @@ def finished(tmp_path_factory):
 
 
 @pytest.fixture
-def project(finished, tmp_path):
-    """A copy of that project, to change."""
-    return shutil.copytree(finished, tmp_path / "project")
+def project(finished, tmp_path, monkeypatch):
+    """A copy of that project, to change. Its runs are recorded in memory, which is quicker."""
+    import dagster as dg
+
+    from itemrec_assets.defs import instance
+
+    monkeypatch.setattr(instance, "open_instance", lambda project: dg.DagsterInstance.ephemeral())
+    return shutil.copytree(
+        finished, tmp_path / "project", ignore=shutil.ignore_patterns(".dagster")
+    )

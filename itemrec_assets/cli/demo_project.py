@@ -27,6 +27,11 @@ def ensure_demo(root: Path, events: int = DEFAULT_EVENTS, seed: int = 0) -> Proj
             return project
         files = write_demo(root / INPUT, events=events, seed=seed)
         paths = {name: path.relative_to(root).as_posix() for name, path in vars(files).items()}
-        logs = [paths.pop("events")]
-        settings = {"synthetic": True, "catalogue": paths, "tuning": {"trials": TRIALS}}
+        logs, knowledge = [paths.pop("events")], {"paths": [paths.pop("knowledge")]}
+        settings = {
+            "synthetic": True,
+            "catalogue": paths,
+            "knowledge": knowledge,
+            "tuning": {"trials": TRIALS},
+        }
         return make_project(root, logs, settings).project

@@ -12,6 +12,7 @@ from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_event
 from itemrec_assets.ingest.sources import Sources, Summary, read_sources
 from itemrec_assets.interactions.positives import Log
 from itemrec_assets.interactions.thresholds import choose_thresholds
+from itemrec_assets.knowledge.sources import graph_inputs_version
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.layout import Project
@@ -46,8 +47,9 @@ def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> 
     found: dict[str, Any] = {"splits": {"start": date.min, "end": date.min}}
     catalogue = recognise_catalogue(project_with(found).settings.catalogue, root)
     chosen["catalogue"] = catalogue.model_dump()
-    found["events"] = [s for log in logs for s in recognise_events(log, root, overrides)]
+    found["events"] = recognise_events(logs, root, overrides)
     project = project_with(found)
+    graph_inputs_version(project.settings.knowledge, root)  # refuses a path that is not there
     with project.locked():
         sources = read_sources(
             project.settings, root, project.source_cache, project.compute, project.forgotten

@@ -2,21 +2,14 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import click
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-class Day(click.DateTime):
+class Day(click.ParamType):
     name = "date"
 
-    def __init__(self) -> None:
-        super().__init__(["%Y-%m-%d", "%Y-%m"])
-
-    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
-        return "DATE"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date:
-        return super().convert(value, param, ctx).date()
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        return click.DateTime(["%Y-%m-%d", "%Y-%m"]).convert(value, param, ctx).date()

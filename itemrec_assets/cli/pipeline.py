@@ -48,9 +48,14 @@ def demo(folder: Path, events: int, seed: int) -> None:
 @click.option("--tracks", metavar="PATH", help="The catalogue.")
 @click.option("--tags", metavar="PATH", help="A table of track_id, tag.")
 @click.option("--audio-features", metavar="PATH", help="A table of track_id and descriptors.")
+@click.option("--knowledge", metavar="PATH ...", multiple=True, help="RDF, or tables of facts.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting.")
 def init(
-    folder: Path, events: tuple[str, ...], assignments: tuple[str, ...], **catalogue: str | None
+    folder: Path,
+    events: tuple[str, ...],
+    knowledge: tuple[str, ...],
+    assignments: tuple[str, ...],
+    **catalogue: str | None,
 ) -> None:
     """Scan your files, and write FOLDER/itemrec.toml to suit them."""
     from itemrec_assets.cli.new_project import make_project
@@ -59,7 +64,8 @@ def init(
     if not events:
         raise click.UsageError("Name a listening log with --events PATH.")
     paths = {name: _located(path, folder) for name, path in catalogue.items() if path}
-    chosen = merged({"catalogue": paths}, parse_assignments(assignments))
+    graph = {"paths": [_located(path, folder) for path in knowledge]}
+    chosen = merged({"catalogue": paths, "knowledge": graph}, parse_assignments(assignments))
     _, sources, summary, remarks = make_project(
         folder, [_located(p, folder) for p in events], chosen
     )
@@ -69,11 +75,6 @@ def init(
         f"Rows: {summary.rows:,}; users: {summary.users:,}; tracks: {summary.tracks:,}",
         f"Span: {sources.first:%Y-%m-%d} to {sources.last:%Y-%m-%d}",
         "Events: " + ", ".join(f"{count:,} {kind}" for kind, count in summary.kinds.items()),
-        *(
-            f"{f.path}: left out {n:,} rows: {why}"
-            for f in sources.files
-            for why, n in f.left_out.items()
-        ),
         *(f"Rejected {r.file}, line {r.line}: {r.reason}" for r in sources.rejects(5)),
         *remarks,
         f"Wrote {folder / FILE}. Next: itemrec -C {shlex.quote(str(folder))} run",

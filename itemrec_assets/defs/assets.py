@@ -20,8 +20,9 @@ from itemrec_assets.project.stamps import Stamp
 
 logger = logging.getLogger(__name__)
 
-# The only way to have one run for a range of periods, and stable in practice.
-warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
+# Ranged runs and a mapping to every earlier period need these; Dagster itself passes `owners`.
+BETA = "Parameter `(backfill_policy|allow_nonexistent_upstream_partitions|owners)`"
+warnings.filterwarnings("ignore", BETA, dg.BetaWarning)
 
 DATA_VERSION_TAGS = "dagster/data_version", "dagster/data_version_is_user_provided"
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from pydantic import Field
 
 from itemrec_assets.defs.evaluation import latest_split
-from itemrec_assets.defs.ingest import catalogue, events, forgotten_version, log_of
+from itemrec_assets.defs.features import track_features
+from itemrec_assets.defs.ingest import events, forgotten_version
 from itemrec_assets.defs.interactions import (
     FILTER_SETTINGS,
     MERGE_SETTINGS,
     funnel_facts,
+    log_of,
     split_of,
     test_pairs,
 )
@@ -52,7 +54,7 @@ def all_training(step: Step) -> Training:
 @stage(
     group="publishing",
     kinds=("duckdb", "parquet"),
-    deps=(events, catalogue),
+    deps=(events, track_features),
     settings=MERGE_SETTINGS + FILTER_SETTINGS,
     columns=POSITIVES,
 )

@@ -3,6 +3,7 @@
 from itemrec_assets.defs import (
     candidate,
     evaluation,
+    features,
     ingest,
     interactions,
     models,
@@ -12,6 +13,7 @@ from itemrec_assets.defs import (
 
 STAGES = (
     *ingest.STAGES,
+    *features.STAGES,
     *interactions.STAGES,
     *tuning.STAGES,
     *models.STAGES,

@@ -6,16 +6,16 @@ from pathlib import Path
 from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.ingest.catalogue import catalogue_version, write_catalogue
 from itemrec_assets.ingest.events import write_events
-from itemrec_assets.ingest.sources import Sources, pending, read_sources
-from itemrec_assets.interactions.positives import Log
+from itemrec_assets.ingest.sources import Sources, pending, read_sources, stamps_of
 from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.markdown import table
-from itemrec_assets.project.periods import midnight, shift
+from itemrec_assets.project.periods import shift
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.project.tables import CATALOGUE, EVENTS
 
+CATALOGUE_FILE = "catalogue.parquet"
 FILES_SHOWN = 50
 FORGOTTEN = "the list of forgotten users"
 
@@ -34,6 +34,13 @@ def forgotten_version(step: Step) -> dict[str, str]:
     return {FORGOTTEN: digest(sorted(step.project.forgotten))}
 
 
+def _tracks_file_version(step: Step) -> dict[str, str]:
+    """A log that names its tracks is matched against the catalogue as it is read."""
+    project = step.project
+    given = project.settings.catalogue
+    return {"the catalogue": digest([given, stamps_of(given.tracks, project.root)])}
+
+
 def newest_event_is_recent(step: Step) -> str | None:
     """In a project that refreshes unattended, events are still arriving."""
     refresh, last = step.project.settings.refresh, sources_of(step.project).last
@@ -48,7 +55,7 @@ def newest_event_is_recent(step: Step) -> str | None:
     group="ingest",
     kinds=("duckdb",),
     settings=("events", "ingest"),
-    watch=forgotten_version,
+    watch=lambda step: forgotten_version(step) | _tracks_file_version(step),
     waiting=lambda step: [f"{path} is new, changed or gone" for path in unread_files(step.project)],
     checks=(Check("fresh", newest_event_is_recent, blocking=False),),
 )
@@ -116,24 +123,11 @@ def events(step: Step, out: Path, config: StageConfig) -> Facts:
 )
 def catalogue(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per track in the catalogue or in a log, with its tags and descriptors."""
-    project, file = step.project, out / "catalogue.parquet"
+    project, file = step.project, out / CATALOGUE_FILE
     counts = write_catalogue(
         sources_of(project), project.settings, project.root, file, project.compute
     )
     return {ROWS: count_rows([file]), **counts}
-
-
-def log_of(step: Step, cutoff: date | None = None) -> Log:
-    """The events before a cutoff and those of the period after it; with none, all of them."""
-    files = {s.start: s.folder / "events.parquet" for s in step.upstream(events)}
-    end = midnight(cutoff) if cutoff else sources_of(step.project).last
-    days = step.project.settings.refresh.history_days
-    return Log(
-        train=[file for start, file in files.items() if start < (cutoff or date.max)],
-        test=[files[cutoff]] if cutoff else [],
-        catalogue=step.read(catalogue) / "catalogue.parquet",
-        since=end - timedelta(days) if end and days else None,
-    )
 
 
 STAGES = (source_files, events, catalogue)

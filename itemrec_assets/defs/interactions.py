@@ -1,10 +1,11 @@
 """Assets from events to what models train and are tested on, for each split."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
-from itemrec_assets.defs.ingest import catalogue, events, log_of
+from itemrec_assets.defs.features import track_features
+from itemrec_assets.defs.ingest import CATALOGUE_FILE, events, sources_of
 from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Pairs
 from itemrec_assets.interactions import window
@@ -17,6 +18,7 @@ from itemrec_assets.interactions.filters import (
 from itemrec_assets.interactions.leakage import find_leak
 from itemrec_assets.interactions.positives import (
     MERGED,
+    Log,
     held_out_files,
     merge_positives,
     train_files,
@@ -37,6 +39,23 @@ MERGE_SETTINGS = (
 )
 FILTER_SETTINGS = ("positives", "model.seed")
 WARM_PAIRS = "warm pairs"
+
+
+def tracks_of(step: Step) -> Path:
+    return step.read(track_features) / CATALOGUE_FILE
+
+
+def log_of(step: Step, cutoff: date | None = None) -> Log:
+    """The events before a cutoff and those of the period after it; with none, all of them."""
+    files = {s.start: s.folder / "events.parquet" for s in step.upstream(events)}
+    end = midnight(cutoff) if cutoff else sources_of(step.project).last
+    days = step.project.settings.refresh.history_days
+    return Log(
+        train=[file for start, file in files.items() if start < (cutoff or date.max)],
+        test=[files[cutoff]] if cutoff else [],
+        catalogue=tracks_of(step),
+        since=end - timedelta(days) if end and days else None,
+    )
 
 
 def funnel_facts(funnel: Sequence[FunnelStep]) -> Facts:
@@ -71,7 +90,7 @@ def _validation_cutoff(step: Step) -> date:
     group="interactions",
     kinds=("duckdb", "parquet"),
     per="split",
-    deps=(events, catalogue),
+    deps=(events, track_features),
     settings=MERGE_SETTINGS,
     columns=MERGED,
 )
@@ -91,14 +110,14 @@ def nothing_crosses_the_cutoff(step: Step) -> str | None:
     group="interactions",
     kinds=("duckdb", "parquet"),
     per="split",
-    deps=(merged_positives, catalogue),
+    deps=(merged_positives, track_features),
     settings=FILTER_SETTINGS,
     columns=POSITIVES,
     checks=(Check("no_leakage", nothing_crosses_the_cutoff),),
 )
 def filtered_positives(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per training positive, without thin listeners and tracks, sampled to the cap."""
-    merged, tracks = step.read(merged_positives), step.read(catalogue) / "catalogue.parquet"
+    merged, tracks = step.read(merged_positives), tracks_of(step)
     settings, compute = step.project.settings, step.project.compute
     funnel = filter_positives(merged, tracks, settings.positives, settings.model.seed, out, compute)
     return funnel_facts(funnel)
@@ -148,7 +167,7 @@ def test_pairs(step: Step, out: Path, config: StageConfig) -> Facts:
     group="interactions",
     kinds=("duckdb", "polars"),
     per="split",
-    deps=(events, catalogue),
+    deps=(events, track_features),
     last_period=_validation_cutoff,
     settings=MERGE_SETTINGS + FILTER_SETTINGS + ("window",),
 )

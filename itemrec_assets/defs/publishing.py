@@ -16,8 +16,9 @@ from itemrec_assets.defs.candidate import (
     candidate_model,
 )
 from itemrec_assets.defs.evaluation import comparison, current_comparisons, latest_split
-from itemrec_assets.defs.ingest import FORGOTTEN, catalogue, forgotten_version, sources_of
-from itemrec_assets.defs.interactions import test_pairs
+from itemrec_assets.defs.features import knowledge_graph, track_features
+from itemrec_assets.defs.ingest import FORGOTTEN, forgotten_version, sources_of
+from itemrec_assets.defs.interactions import test_pairs, tracks_of
 from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.evaluation.report import HEADLINE
@@ -107,7 +108,7 @@ def _recall(step: Step, new: Manifest, old: Manifest, incumbent: Release) -> gat
     )
     ranker = Ranker.load(step.read(candidate_model) / METHOD)
     method = Method(project.settings.model, new.lessons, ranker, start)
-    merged, tracks = step.read(all_positives), step.read(catalogue) / "catalogue.parquet"
+    merged, tracks = step.read(all_positives), tracks_of(step)
     with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
         fresh = fresh_split(merged, tracks, old.data.last_event, project, Path(scratch))
         if fresh and (finding := gate.recall_on_fresh(method, incumbent, fresh)):
@@ -141,7 +142,7 @@ def _pass_gate(step: Step, candidate: Release, manifest: Manifest, skip: bool) -
 @stage(
     group="publishing",
     kinds=("tantivy",),
-    deps=(all_positives, catalogue, candidate_model),
+    deps=(all_positives, track_features, knowledge_graph, candidate_model),
     after=(comparison,),
     waiting=_unserved,
     config=GateConfig,

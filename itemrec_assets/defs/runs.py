@@ -12,7 +12,7 @@ from itertools import groupby
 
 import dagster as dg
 
-from itemrec_assets.defs import candidate, evaluation, ingest, interactions, publishing
+from itemrec_assets.defs import candidate, evaluation, features, ingest, interactions, publishing
 from itemrec_assets.defs.assets import ProjectFolder, asset_of
 from itemrec_assets.defs.graph import STAGES
 from itemrec_assets.defs.stage import Snapshot, Stage, StageConfig, Step
@@ -84,7 +84,7 @@ class Runner:
                 self._launch(
                     [ingest.events], dict(zip(RANGE_TAGS, (keys[0], keys[-1]), strict=True))
                 )
-        self._build([ingest.catalogue])
+        self._build([features.track_features])
 
     def _build(
         self,

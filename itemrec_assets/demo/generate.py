@@ -8,6 +8,7 @@ import polars as pl
 
 from itemrec_assets.demo.catalogue import MIN_TRACKS, PUBLIC_COLUMNS, make_catalogue
 from itemrec_assets.demo.events import Log
+from itemrec_assets.demo.graph import make_graph
 from itemrec_assets.demo.side_information import make_audio_features, make_tags
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file, replacing_folder
@@ -27,6 +28,8 @@ class DemoFiles:
     """CSV, or Parquet for a large catalogue."""
     tags: Path
     audio_features: Path
+    knowledge: Path
+    """A folder with a table of entities and one of edges."""
 
 
 def write_demo(
@@ -57,10 +60,13 @@ def write_demo(
         tracks=folder / ("tracks.csv" if tracks <= MAX_CSV_TRACKS else "tracks.parquet"),
         tags=folder / "tags.csv",
         audio_features=folder / "audio_features.csv",
+        knowledge=folder / "knowledge",
     )
     _write_table(catalogue.select(PUBLIC_COLUMNS).sort("track_id"), files.tracks)
     _write_table(make_tags(catalogue, seed=seed), files.tags)
     _write_table(make_audio_features(catalogue, seed=seed), files.audio_features)
+    for name, table in zip(("entities", "edges"), make_graph(catalogue, seed=seed), strict=True):
+        _write_table(table, files.knowledge / f"{name}.csv")
     with replacing_folder(files.events) as draft:
         for index in range(log.shards):
             log.shard(index).write_parquet(draft / f"part-{index:05d}.parquet")

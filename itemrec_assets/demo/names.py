@@ -89,7 +89,10 @@ def invent(rng: np.random.Generator, patterns: tuple[str, ...], count: int) -> p
 def invent_unique(rng: np.random.Generator, patterns: tuple[str, ...], count: int) -> pl.Series:
     names = pl.Series(dtype=pl.String)
     while len(names) < count:
+        before = len(names)
         names = pl.concat([names, invent(rng, patterns, count)]).unique(maintain_order=True)
+        if len(names) == before > 1000:
+            raise ValueError(f"The patterns make fewer than {count:,} names")
     return names.head(count)
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from itemrec_assets.project.knowledge import KnowledgeSettings
 from itemrec_assets.project.periods import Unit
 from itemrec_assets.project.section import Section
 from itemrec_assets.project.sources import CatalogueSettings, EventSource, IngestSettings
@@ -118,6 +119,7 @@ class Settings(Section):
     """Marks every report as made from invented data."""
     events: tuple[EventSource, ...] = ()
     catalogue: CatalogueSettings = CatalogueSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
     ingest: IngestSettings = IngestSettings()
     splits: SplitSettings
     positives: PositiveSettings = PositiveSettings()

@@ -16,4 +16,4 @@ def similarity(function: Function, products: Floats, seed: Floats, other: Floats
     if function == "dot":
         return products
     divisor = seed * (other if function == "cosine" else np.maximum(seed, other))
-    return products / np.maximum(divisor, np.finfo(np.float32).tiny)
+    return np.divide(products, np.maximum(divisor, np.finfo(np.float32).tiny))

@@ -58,7 +58,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise ItemrecError(f"--set {assignment}: write it as KEY=VALUE.")
         try:
             is_toml = value.startswith(("[", "{", '"'))
-            parsed = tomllib.loads(f"value = {value}")["value"] if is_toml else value
+            parsed: Any = tomllib.loads(f"value = {value}")["value"] if is_toml else value
         except tomllib.TOMLDecodeError as error:
             raise ItemrecError(f"--set {assignment}: {error}.") from None
         for name in reversed(key.split(".", 2)):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from itemrec_assets.ingest.sources import Sources
+from itemrec_assets.ingest.parts import find_files, locate
 from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file
@@ -17,12 +17,13 @@ from itemrec_assets.serving.versions import Published
 
 
 def refuse_input(project: Project, target: Path) -> None:
-    """An export must never replace one of the user's own files."""
-    sources, given = Sources.open(project.source_cache), project.settings.catalogue
-    names = [file.path for file in (sources.files if sources else ())]
-    names += filter(None, (given.tracks, given.tags, given.audio_features))
-    if target.resolve() in {(project.root / name).resolve() for name in names}:
-        raise ItemrecError(f"{target} is one of this project's input files. Name another.")
+    """An export must not replace one of the user's own files, nor land among their logs."""
+    settings, root, target = project.settings, project.root, target.resolve()
+    logs, given = [source.path for source in settings.events], settings.catalogue
+    paths = [*logs, *settings.knowledge.paths, given.tracks, given.tags, given.audio_features]
+    files = {file.resolve() for path in paths if path for file in find_files(path, root)}
+    if target in files or target.parent in {locate(path, root).resolve() for path in logs}:
+        raise ItemrecError(f"{target} would be among this project's input files. Name another.")
 
 
 def write_table(rows: pl.LazyFrame, target: Path) -> None:

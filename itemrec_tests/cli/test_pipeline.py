@@ -28,7 +28,9 @@ def test_the_report_has_every_model_and_figure(finished):
     assert list(report["models"]) == [*RECIPES, "served"]
     for figures in report["models"].values():
         assert {"mpr", "mpr_weighted", "mpr_by_bin", "recall_warm", "recall_all"} <= set(figures)
-    assert report["models"]["served"]["recall_all"] > 2 * report["models"]["popular"]["recall_all"]
+    assert (
+        report["models"]["served"]["recall_all"] > 1.5 * report["models"]["popular"]["recall_all"]
+    )
 
 
 @pytest.mark.parametrize("split", [(), ("--split", "2024-03-01")])

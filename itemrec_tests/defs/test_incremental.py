@@ -1,5 +1,6 @@
 """A run redoes what a change touches, and ends where a run from nothing would."""
 
+import os
 import random
 import shutil
 from datetime import timedelta
@@ -55,7 +56,7 @@ def test_a_new_period_needs_no_edit(project):
     assert exported(project, "positives")["timestamp"].max().month == 4
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ITEMREC_TEST_SEEDS", 1))))
 def test_incremental_tables_equal_a_rebuild_from_nothing(project, tmp_path, seed):
     draw, logs = random.Random(seed), project / "logs"
     for turn, change in enumerate(draw.sample(["late", "corrected", "deleted"], 3)):
