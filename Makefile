@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-BENCHMARKS ?= kernel cooccurrences ingest serving search
+BENCHMARKS ?= kernel nearest cooccurrences ingest serving search
 
 .PHONY: demo test lint ui bench lock
 
@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/itemrec demo data
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
