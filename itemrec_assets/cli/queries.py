@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from itemrec_assets.cli.discovery import about, playlist, search
 from itemrec_assets.cli.track_lists import track_list
 
 if TYPE_CHECKING:
@@ -108,4 +109,4 @@ def serve(folder: Path, host: str, port: int, token: str | None) -> None:
     run_server(folder, host, port, token)
 
 
-COMMANDS: list[click.Command] = [similar, radio, for_user, withdraw, serve]
+COMMANDS: list[click.Command] = [similar, radio, for_user, search, about, playlist, withdraw, serve]

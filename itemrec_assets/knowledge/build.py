@@ -22,7 +22,7 @@ def build_graph(
     """Writes the tables of `Graph` into the folder `out`, and returns counts to show."""
     statements = read_statements(settings, root, compute)
     tracks = pl.read_parquet(catalogue, columns=COLUMNS, glob=False)
-    graph = join(tracks, statements, settings.settle)
+    graph = _join(tracks, statements, settings.settle)
     out.mkdir(parents=True, exist_ok=True)
     graph.write(out)
     if doubtful := graph.unsettled["in_catalogue"].sum():
@@ -45,8 +45,11 @@ def build_graph(
     }
 
 
-def join(tracks: pl.DataFrame, statements: Statements, settle: dict[str, str]) -> Graph:
-    """With no statements, it is the graph of the catalogue alone."""
+def catalogue_graph(tracks: pl.DataFrame) -> Graph:
+    return _join(tracks, Statements(), {})
+
+
+def _join(tracks: pl.DataFrame, statements: Statements, settle: dict[str, str]) -> Graph:
     catalogue = CatalogueGraph(tracks)
     links, unsettled = pl.DataFrame(schema=LINKS), pl.DataFrame(schema=UNSETTLED)
     if statements.records or settle:

@@ -5,7 +5,6 @@ A table of MusicBrainz artists is an entity table like any other.
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any
 
 from itemrec_assets.knowledge.dates import partial_date
@@ -18,7 +17,7 @@ RELATIONS = {"member of band": "member_of", "recording contract": "released_on"}
 NAMED = {"begin-area": "comes_from", "area": "based_in"}
 
 
-def read_artists(file: IO[str], path: Path, source: str, into: Statements) -> None:
+def read_artists(file: IO[str], path: str, source: str, into: Statements) -> None:
     try:
         for artist in _artists(file):
             _read_artist(artist, into.record(artist["id"], source), into)

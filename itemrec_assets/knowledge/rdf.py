@@ -1,6 +1,5 @@
 """Reads RDF: Turtle, N-Triples and their forms with named graphs."""
 
-from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
@@ -19,7 +18,7 @@ FORMATS = {
 RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 
 
-def read_rdf(file: IO[str], suffix: str, path: Path, source: str, into: Statements) -> None:
+def read_rdf(file: IO[str], suffix: str, path: str, source: str, into: Statements) -> None:
     reader = _Reader(source, into)
     try:
         # Lenient about IRIs and language tags, which public dumps often get slightly wrong.

@@ -1,14 +1,10 @@
 """Finds the knowledge files, and hands each to its reader."""
 
-import bz2
-import gzip
+import io
 import logging
-import lzma
-import zlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
+from itemrec_assets.ingest.parts import Part, find_parts, stamp
 from itemrec_assets.knowledge import rdf
 from itemrec_assets.knowledge.musicbrainz import read_artists
 from itemrec_assets.knowledge.statements import Statements
@@ -20,9 +16,8 @@ from itemrec_assets.project.stamps import digest
 
 log = logging.getLogger(__name__)
 
-OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 JSON = (".json", ".jsonl", ".ndjson")
-TABLES = (".csv", ".tsv", ".parquet")
+TABLES = (".csv", ".tsv", ".txt", ".parquet")
 SUFFIXES = (*rdf.FORMATS, *TABLES, *JSON)
 MEMORY_A_BYTE = 12
 """Roughly what a byte of a plain file takes once read. A compressed byte takes four times that."""
@@ -30,71 +25,58 @@ MEMORY_A_BYTE = 12
 
 def graph_inputs_version(settings: KnowledgeSettings, root: Path) -> str:
     """Changes when a file or a setting does. It reads no file."""
-    files = [
-        (str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in knowledge_files(settings, root)
-    ]
-    return digest([files, settings.settle])
-
-
-def knowledge_files(settings: KnowledgeSettings, root: Path) -> list[Path]:
-    files: list[Path] = []
-    for given in settings.paths:
-        path = root.absolute() / Path(given).expanduser()
-        if path.is_file():
-            found = [path]
-        else:
-            top = Path(path.anchor)
-            within = path.rglob("*") if path.is_dir() else top.glob(str(path.relative_to(top)))
-            found = sorted(p for p in within if _format(p) in SUFFIXES and p.name[0] != ".")
-        if not found:
-            raise ItemrecError(f"There is no knowledge file at {path}. Correct knowledge.paths.")
-        files += found
-    return list(dict.fromkeys(files))
+    return digest([[(str(part), stamp(part.file)) for part in _parts(settings, root)], settings])
 
 
 def read_statements(settings: KnowledgeSettings, root: Path, compute: Compute) -> Statements:
-    files = knowledge_files(settings, root)
-    _check_size(files, compute)
-    statements, names = Statements(), [path.name for path in files]
-    for path in files:
-        log.info("Reading %s", path)
-        source = path.name if names.count(path.name) == 1 else str(path)
-        if _format(path) in TABLES:
-            read_table(path, source, statements, compute)
+    parts = _parts(settings, root)
+    _check_size(parts, compute)
+    statements, names = Statements(), [part.name for part in parts]
+    for part in parts:
+        log.info("Reading %s", part)
+        source = part.name if names.count(part.name) == 1 else str(part)
+        if _suffix(part) in TABLES:
+            read_table(part, settings.encoding, source, statements, compute)
         else:
-            _read_text(path, source, statements)
+            _read_text(part, source, statements)
     statements.complete()
     return statements
 
 
-def _read_text(path: Path, source: str, into: Statements) -> None:
-    suffix = _format(path)
-    if suffix not in SUFFIXES:
+def _parts(settings: KnowledgeSettings, root: Path) -> list[Part]:
+    parts = list(dict.fromkeys(part for path in settings.paths for part in find_parts(path, root)))
+    if unknown := [part for part in parts if _suffix(part) not in SUFFIXES]:
         raise ItemrecError(
-            f"{path} is not a kind of knowledge file that is known. Its name must end in one of "
-            f"{', '.join(SUFFIXES)}, which .gz may follow."
+            f"{unknown[0]} is not a kind of knowledge file that is known. Its name must end in one "
+            f"of {', '.join(SUFFIXES)}, which .gz, .bz2 or .zst may follow."
         )
+    return parts
+
+
+def _read_text(part: Part, source: str, into: Statements) -> None:
     try:
-        with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
-            if suffix in JSON:
-                read_artists(file, path, source, into)
+        with part.open() as stream, io.TextIOWrapper(stream, "utf-8-sig") as file:
+            if _suffix(part) in JSON:
+                read_artists(file, str(part), source, into)
             else:
-                rdf.read_rdf(file, suffix, path, source, into)
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error, lzma.LZMAError) as error:
-        raise ItemrecError(f"{path} cannot be read: {error}. Save it again, in UTF-8.") from None
+                rdf.read_rdf(file, _suffix(part), str(part), source, into)
+    except UnicodeDecodeError:
+        raise ItemrecError(f"{part} is not UTF-8, as RDF and JSON must be. Save it so.") from None
 
 
-def _format(path: Path) -> str:
-    name = path.with_suffix("") if path.suffix.lower() in (*OPENERS, ".zst") else path
-    return name.suffix.lower()
+def _suffix(part: Part) -> str:
+    name = Path(part.name)
+    return (name.with_suffix("") if part.codec else name).suffix.lower()
 
 
-def _check_size(files: list[Path], compute: Compute) -> None:
-    plain = (*rdf.FORMATS, *JSON, ".csv", ".tsv")
-    size = sum(p.stat().st_size * (1 if p.suffix.lower() in plain else 4) for p in files)
-    if size * MEMORY_A_BYTE > compute.memory:
+def _check_size(parts: list[Part], compute: Compute) -> None:
+    packed = {part.file: part.packed or _suffix(part) == ".parquet" for part in parts}
+    needed = MEMORY_A_BYTE * sum(
+        stamp(file)[0] * (4 if is_so else 1) for file, is_so in packed.items()
+    )
+    if needed > compute.memory:
         raise ItemrecError(
-            f"The knowledge files would take about {size * MEMORY_A_BYTE / 1e9:.1f} GB to link, "
-            f"and a run may use {compute.memory / 1e9:.1f} GB. Cut them down to the music that you "
-            "have, or raise compute.memory_gb."
+            f"The knowledge files would take about {needed / 1e9:.1f} GB to link, and a run may "
+            f"use {compute.memory / 1e9:.1f} GB. Cut them down to the music that you have, or "
+            "raise compute.memory_gb."
         )

@@ -1,8 +1,13 @@
 """Reads tables of entities and of edges. MusicBrainz's table of artists is one of entities."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
+import numpy as np
+
+from itemrec_assets.ingest.layout import Layout, read_layout
+from itemrec_assets.ingest.parts import Part
+from itemrec_assets.ingest.scan import scanning
+from itemrec_assets.ingest.values import define_macros
 from itemrec_assets.knowledge.dates import partial_date
 from itemrec_assets.knowledge.statements import Record, Statements, short_id
 from itemrec_assets.knowledge.vocabulary import ATTRIBUTES, KINDS, term
@@ -17,21 +22,20 @@ EDGE_COLUMNS = (
 )
 ID_COLUMNS = ("id", "entityid", "gid", "mbid", "iri", "uri", "artistid", "trackid")
 ARTIST_COLUMNS = {"beginarea", "beginareaname", "areaname", "sortname", "gender", "artistid"}
+HEADER_WORDS = {*ID_COLUMNS, *ATTRIBUTES, *(name for names in EDGE_COLUMNS for name in names)}
+NULLS = ("\\N", "NULL", "#N/A")
+UNKNOWN = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "present")
 DATES = ("began", "ended")
 
 Row = dict[str, str]
 
 
-def read_table(path: Path, source: str, into: Statements, compute: Compute) -> None:
-    with compute.duckdb() as db:
-        raw = (
-            db.read_parquet(str(path))
-            if path.suffix == ".parquet"
-            else db.read_csv(str(path), all_varchar=True, header=True)
-        )
-        table = raw.select("COLUMNS(*)::VARCHAR")
-        header = [term(column) for column in table.columns]
-        rows = _filled(header, table.fetchall())
+def read_table(part: Part, encoding: str, source: str, into: Statements, compute: Compute) -> None:
+    layout = read_layout(part, HEADER_WORDS, encoding, "knowledge")
+    if layout.kind == "empty":
+        raise ItemrecError(f"{part} is empty. Export it again, or do without it.")
+    header = [term(column) for column in layout.names]
+    rows = _filled(header, _cells(layout, compute))
     ends = [_first_of(header, names) for names in EDGE_COLUMNS]
     id = _first_of(header, ID_COLUMNS)
     name = _column_for(header, "name") or _first_of(header, ["label", "artist"])
@@ -43,16 +47,30 @@ def read_table(path: Path, source: str, into: Statements, compute: Compute) -> N
         else:
             raise ItemrecError(
                 "entities need the columns id, name and kind, and edges need subject, relation and "
-                f"object, but it has {', '.join(table.columns)}. Rename them."
+                f"object, but it has {', '.join(layout.names)}. Rename them."
             )
     except ItemrecError as error:
-        raise ItemrecError(f"{path}: {error}") from None
+        raise ItemrecError(f"{part}: {error}") from None
+
+
+def _cells(layout: Layout, compute: Compute) -> list[tuple[str | None, ...]]:
+    """As text, with None for an empty cell and for a column that has no name."""
+    with compute.duckdb() as db, scanning(db, layout, compute.scratch, "knowledge") as scan:
+        define_macros(db)
+        cells = ", ".join(scan.column(name) if term(name) else "NULL" for name in layout.names)
+        scan.forget_faults()
+        rows = db.execute(f"SELECT {cells} FROM {scan.rows()}").fetchall()
+        for line, fault in scan.lines(len(rows), np.zeros(0, int))[1]:
+            raise ItemrecError(f"{layout.part}, line {line}: {fault}. Correct that line.")
+    return rows
 
 
 def _filled(header: list[str], rows: Iterable[Sequence[str | None]]) -> Iterator[Row]:
+    """Without empty rows, and without the headers of files that were joined on."""
     for row in rows:
         cells = zip(header, row, strict=True)
-        if filled := {column: cell.strip() for column, cell in cells if cell and cell.strip()}:
+        filled = {column: cell for column, cell in cells if cell and cell not in NULLS}
+        if any(term(cell) != column for column, cell in filled.items()):
             yield filled
 
 
@@ -107,13 +125,13 @@ def _read_cell(record: Record, row: Row, column: str, into: Statements) -> bool:
     if attribute is None or (attribute == "country" and len(value) > 2):
         predicate = "based_in" if attribute else column
         return all(into.relate_to_name(record, predicate, v.strip()) for v in value.split("|") if v)
-    if attribute in DATES:
-        _date(row, column)
+    if attribute in DATES and not _date(row, column):
+        return True
     return record.tell(attribute, value) and (attribute != "kind" or term(value) in KINDS)
 
 
 def _date(row: Row, column: str) -> str | None:
-    if column not in row:
+    if row.get(column, "").lower() in UNKNOWN:
         return None
     if when := partial_date(row[column]):
         return when

@@ -10,6 +10,8 @@ class KnowledgeSettings(Section):
 
     paths: tuple[str, ...] = ()
     """Files, folders or globs: RDF, entity and edge tables, or MusicBrainz artists."""
+    encoding: str = "utf-8"
+    """Of the CSV files among them."""
     settle: dict[str, str] = Field(default_factory=dict)
     """Settles a name that `itemrec about --unsettled` lists, as { "ID" = "what it is" }.
     That is an artist's name, a track id or another entity's id; or "" for none of its namesakes.

@@ -25,13 +25,15 @@ _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_INDIC}])+")
 _SEPARATORS = frozenset('-‐–—/|·:,"“”')
 
 _VERSION = (
-    r"remaster(?:ed|ing)?|live|version|edit|mix|remix|mono|stereo|acoustic|demo|instrumental|"
-    r"unplugged|explicit|bonus|deluxe|single|radio|extended|re-?recorded|feat|ft|featuring|from"
+    r"re-?master\w*|(?:re)?mix(?:ed)?|rmx|versi[oó]ne?|versão|edit|edition|live|ao vivo|en vivo|"
+    r"en directo|mono|stereo|acoustic|acústic[oa]|unplugged|demo|instrumental|explicit|bonus|"
+    r"deluxe|single|extended|(?:re-?)?recorded|take \d+|feat|ft|featuring"
 )
+_INSIDE = r"[^()\[\]（）]*"
 _SUFFIX = re.compile(
-    rf"\s*[(\[](?:with\s|[^()\[\]]*\b(?:{_VERSION})\b)[^()\[\]]*[)\]]"
-    rf"|\s+[-–—]\s(?:(?!\s[-–—]\s).)*\b(?:{_VERSION})\b.*"
-    r"|\s+(?:feat\.?|ft\.|featuring)\s.*",
+    rf"\s*[(\[（](?:(?:with|from)\s|{_INSIDE}\b(?:{_VERSION})\b){_INSIDE}[)\]）]"
+    rf"|\s[-–—]\s(?:\d{{4}} - )?(?:from\s|(?:(?!\s[-–—]\s).)*\b(?:{_VERSION})\b).*"
+    r"|\s(?:feat\.?|ft\.|featuring)\s.*",
     re.IGNORECASE,
 )
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from itemrec_assets.project.similarity import similarity
-from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, mapped, unit
+from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, Texts, mapped, unit
 from itemrec_assets.serving.catalogue import Catalogue
 from itemrec_assets.serving.cells import Cells
+from itemrec_assets.serving.graph.database import FACTS, GraphDatabase
 from itemrec_assets.serving.search.index import SearchIndex
 from itemrec_assets.serving.versions import Published
 
@@ -27,6 +28,8 @@ class Model:
         self.catalogue = Catalogue(folder)
         self.cells = Cells(folder)
         self.index = SearchIndex(folder / SEARCH)
+        self.graph = GraphDatabase(folder)
+        self.facts, self.fact_names = Groups(folder, FACTS), Texts(folder, f"{FACTS}_names")
         self.vectors: Floats = mapped(folder, "vectors")
         self.lengths: Floats = mapped(folder, "lengths")
         self.popularity: Floats = mapped(folder, "popularity")

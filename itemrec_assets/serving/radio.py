@@ -78,6 +78,13 @@ def radio(model: Model, station: Station, n: int, rules: Rules, probes: Sequence
     return _explained(model, lineup, likes)
 
 
+def taste(model: Model, like: Terms) -> tuple[Floats, Numbers]:
+    """The direction of what is liked, and each term's most listened track."""
+    likes = _terms(model, like)
+    seeds = np.concatenate([tracks_of(model, term.subject)[:1] for term in likes])
+    return _recipe(model, likes, []), seeds
+
+
 def _terms(model: Model, terms: Terms) -> list[Term]:
     if isinstance(terms, Mapping):
         weighted = list(terms.items())

@@ -12,6 +12,10 @@ import numpy as np
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving import personal
 from itemrec_assets.serving.catalogue import Hit
+from itemrec_assets.serving.graph.forms import FORMS
+from itemrec_assets.serving.graph.panel import Doubt, Panel, about, unsettled
+from itemrec_assets.serving.graph.playlists import playlist
+from itemrec_assets.serving.graph.reasons import explained
 from itemrec_assets.serving.histories import liked, read_history
 from itemrec_assets.serving.lineup import SPAN
 from itemrec_assets.serving.model import Model
@@ -19,6 +23,8 @@ from itemrec_assets.serving.radio import EXPLORE, Station, Terms, radio
 from itemrec_assets.serving.resolve import NotFound, resolve
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import PROBES
+from itemrec_assets.serving.search.query import Search, Suggestion, search, suggest
+from itemrec_assets.serving.search.schema import Kind
 from itemrec_assets.serving.similar import Similarity, similar_artists, similar_tracks
 from itemrec_assets.serving.versions import Published
 
@@ -77,8 +83,10 @@ class Recommender:
         model = self.model()
         kind, number = resolve(model, seed, ["track", "artist"])
         if kind == "artist":
-            return similar_artists(model, number, n, similarity, Rules(**rules))
-        return similar_tracks(model, number, n, similarity, Rules(**rules), self.probes)
+            hits = similar_artists(model, number, n, similarity, Rules(**rules))
+            return explained(model, hits, int(model.catalogue.artists.tracks[number][0]))
+        hits = similar_tracks(model, number, n, similarity, Rules(**rules), self.probes)
+        return explained(model, hits, number)
 
     def radio(
         self,
@@ -97,7 +105,8 @@ class Recommender:
         """
         _check_count(n)
         station = Station(like, dislike, _ids(played), explore, shuffle)
-        return radio(self.model(), station, n, Rules(**rules), self.probes)
+        model = self.model()
+        return explained(model, radio(model, station, n, Rules(**rules), self.probes))
 
     def station(self, like: Terms, dislike: Terms = (), **options: Any) -> Iterator[Hit]:
         """`radio`, playing on until it has played all that the rules allow."""
@@ -122,10 +131,47 @@ class Recommender:
         if not rediscover:
             hits = personal.discover(model, heard, n, Rules(**rules), self.probes)
             if hits or user is None or not heard.covers(model):
-                return hits
+                return explained(model, hits)
         if user is None:
             raise ItemrecError("Rediscovery needs a known user, since it goes by when they played.")
         return personal.rediscover(model, heard, n, Rules(**rules))
+
+    def search(
+        self,
+        text: str = "",
+        n: int = 20,
+        *,
+        like: Terms = (),
+        kind: Kind = "track",
+        top: bool = False,
+        **rules: Any,
+    ) -> list[Hit]:
+        """By names, tags and facts, and by closeness to `like`. `top` keeps each artist's best."""
+        _check_count(n)
+        query = Search(text, like, kind, top)
+        return search(self.model(), query, n, Rules(**rules), exact=not self.probes)
+
+    def suggest(self, text: str, n: int = 10) -> list[Suggestion]:
+        """Tracks, artists and albums for a name that is still being typed."""
+        _check_count(n)
+        return suggest(self.model(), text, n)
+
+    def about(self, name: str, n: int = 10) -> Panel:
+        """The knowledge panel of a name or an id, with n songs and n others that listeners like."""
+        _check_count(n)
+        return about(self.model(), name, n)
+
+    def unsettled(self) -> list[Doubt]:
+        """The names that fit several entities, or whose sources disagree."""
+        return unsettled(self.model())
+
+    def playlist(
+        self, sql: str | None = None, n: int = 20, *, like: Terms = (), **options: Any
+    ) -> list[Hit]:
+        """By SQL over the graph, by short forms such as `member_died=2012`, or by both."""
+        _check_count(n)
+        forms = {name: v for name in FORMS if (v := options.pop(name, None)) is not None}
+        return playlist(self.model(), sql, forms, like, n, Rules(**options))
 
     def withdraw(self, names: Sequence[str]) -> list[Hit]:
         """Takes tracks out of every answer. A name, unlike an id, means all versions of a song."""

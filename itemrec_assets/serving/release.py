@@ -11,13 +11,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from itemrec_assets.knowledge.build import catalogue_graph
+from itemrec_assets.knowledge.facts import search_facts
+from itemrec_assets.knowledge.graph import Graph
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.serving.arrays import mapped, save
-from itemrec_assets.serving.cells import write_cells
+from itemrec_assets.serving.cells import Cells, write_cells
+from itemrec_assets.serving.graph.write import write_graph
 from itemrec_assets.serving.model import SEARCH
 from itemrec_assets.serving.numbering import write_catalogue
 from itemrec_assets.serving.search.build import build_index
+from itemrec_assets.serving.search.schema import LISTENING
 from itemrec_assets.serving.versions import FORMAT, MANIFEST, Published
 
 TRACKS = "tracks.parquet"
@@ -41,11 +46,13 @@ def write_version(
     lists: ListArrays,
     manifest: dict[str, Any],
     extras: Callable[[Path], None] | None = None,
+    graph: Path | None = None,
 ) -> str:
     """Returns the name of a new version, which appears whole or not at all. It is not switched to.
 
     A track is its row in `tracks`, `vectors` and `lists`. `extras` may add files to the folder it
-    is given, which by then holds everything else but the manifest.
+    is given, which by then holds everything else but the manifest. `graph` is the folder that
+    `build_graph` wrote; without one, the graph is the catalogue's alone.
     """
     vectors = np.asarray(vectors, np.float32)
     if not 0 < len(tracks) == len(vectors) == len(lists[0]) == len(lists[1]):
@@ -59,7 +66,9 @@ def write_version(
             tracks.write_parquet(folder / TRACKS)
             _write_model(folder, vectors, lists)
             write_catalogue(folder, tracks, vectors)
-            build_index(tracks, folder / SEARCH)
+            _write_knowledge(
+                folder, tracks, Graph.read(graph) if graph else catalogue_graph(tracks)
+            )
             if extras:
                 extras(folder)
             facts = {
@@ -81,6 +90,11 @@ def read_version(published: Published, version: str) -> Release:
         mapped(folder, "vectors"),
         (mapped(folder, "list_tracks"), mapped(folder, "list_scores")),
     )
+
+
+def _write_knowledge(folder: Path, tracks: pl.DataFrame, graph: Graph) -> None:
+    write_graph(folder, graph, tracks["track_id"])
+    build_index(tracks, folder / SEARCH, {LISTENING: Cells(folder).of_tracks}, *search_facts(graph))
 
 
 def _write_model(folder: Path, vectors: NDArray[np.float32], lists: ListArrays) -> None:

@@ -18,7 +18,6 @@ FACTS = {"genres": pl.List(pl.String), "about": pl.String}
 def build_index(
     tracks: pl.DataFrame,
     folder: Path,
-    *,
     cells: Cells | None = None,
     track_facts: pl.DataFrame | None = None,
     artist_facts: pl.DataFrame | None = None,

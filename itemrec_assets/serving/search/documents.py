@@ -19,7 +19,6 @@ POPULARITY_WEIGHT = 0.4
 """The most listened track scores this share above an unplayed one that matches as well."""
 KIND_WEIGHT: dict[Kind, float] = {"artist": 1.05, "track": 1.0, "album": 0.7}
 """A title track comes before its album, and an artist before their own tracks."""
-POPULAR_DOCUMENTS = 20_000
 TOP_TRACKS = 3
 
 Cells = Mapping[str, NDArray[np.integer]]
@@ -46,12 +45,9 @@ def documents(
     popularity = pl.col("listeners").log1p() / pl.col("listeners").max().clip(1).log1p()
     weight = pl.col("kind").replace_strict(KIND_WEIGHT) * (1 + POPULARITY_WEIGHT * popularity)
     table = (
-        table.with_columns(
-            row=pl.when(kind="track").then("track").otherwise(pl.int_range(pl.len())),
-            weight=weight,
-        )
+        table.with_columns(weight=weight)
         .sort("weight", descending=True, maintain_order=True)
-        .with_columns(popular=pl.int_range(pl.len()) < POPULAR_DOCUMENTS)
+        .with_columns(popular=pl.int_range(pl.len()) < schema.POPULAR_DOCUMENTS)
     )
     return map(_document, table.iter_rows(named=True))
 
@@ -81,13 +77,13 @@ def _tracks(tracks: pl.DataFrame) -> pl.DataFrame:
 def _gathered(tracks: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """A group is as popular as its best track, and takes the tags of its few best."""
     return tracks.group_by(*keys, maintain_order=True).agg(
-        pl.col("track", "listeners").first(),
+        pl.col("track", "listeners", "cells").first(),
         pl.col("tags").head(TOP_TRACKS).list.explode().drop_nulls().unique(maintain_order=True),
     )
 
 
 def _artists(tracks: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    credits = tracks.select("track", "listeners", "tags", name="creators").explode("name")
+    credits = tracks.select("track", "listeners", "cells", "tags", name="creators").explode("name")
     artists = _gathered(credits.drop_nulls("name"), "name")
     artists = artists.join(known, on="name", how="left", maintain_order="left")
     return artists.with_columns(kind=pl.lit("artist"))
@@ -105,21 +101,24 @@ def _document(row: Row) -> tantivy.Document:
     title, by, song = words(name), _recurring_words(artist), song_title(name)
     title_key, by_key = "".join(title), "".join(by)
     song_key = title_key if song == name else "".join(words(song))
-    whole = {title_key, song_key, by_key + song_key} if song != name else {title_key}
+    main = row["creators"][0] if row["creators"] else artist
+    main_key = "".join(_recurring_words(main))
+    whole = {title_key, song_key, by_key + song_key, main_key + song_key, main_key + title_key}
+    credited = {by_key + title_key} if by else set()
     if row["kind"] == "artist" and title[:1] == ["the"]:
         whole.add("".join(title[1:]))
-    tags = [*(row["tags"] or ()), *(row["genres"] or ())]
-    shown = (row["kind"], row["track"], name, artist, row["listeners"])
+    tags = [*row["tags"], *(row["genres"] or ())]
+    shown = (row["kind"], name, artist, main, row["listeners"])
 
     document = tantivy.Document()
     names = " ".join((*title, *by, *_run_together(name), *_run_together(artist)))
     document.add_text(schema.NAMES, names if names.isascii() else _with_latin(names, name, artist))
     document.add_text(schema.TAGS, " ".join(w for tag in tags for w in _recurring_words(tag)))
     document.add_text(schema.ABOUT, " ".join(_recurring_words(row["about"] or "")))
-    document.add_text(schema.WHOLE, " ".join(whole))
-    document.add_text(schema.CREDITED, by_key + title_key if by else "")
+    document.add_text(schema.WHOLE, " ".join(whole - credited))
+    document.add_text(schema.CREDITED, " ".join(credited))
     document.add_text(schema.TOKENS, " ".join(_tokens(row)))
-    document.add_unsigned(schema.ROW, row["row"])
+    document.add_unsigned(schema.TRACK, row["track"])
     document.add_float(schema.PRIOR, 2 ** row["weight"] - 2)
     document.add_bytes(schema.SHOWN, json.dumps(shown).encode())
     return document
@@ -138,6 +137,7 @@ def _with_latin(names: str, name: str, artist: str) -> str:
 
 def _tokens(row: Row) -> Iterator[str]:
     yield schema.kind_token(row["kind"])
+    yield row["cells"]
     if row["popular"]:
         yield schema.POPULAR
     if row["kind"] != "track":
@@ -145,7 +145,6 @@ def _tokens(row: Row) -> Iterator[str]:
     yield schema.id_token(row["track_id"])
     yield from map(_artist_token, {*row["creators"], row["artist"]} - {None})
     yield from map(_tag_token, row["tags"])
-    yield row["cells"]
     if row["year"] is not None:
         yield schema.year_token(row["year"])
     if row["top"]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from itemrec_assets.serving.search import schema
 from itemrec_assets.serving.search.schema import Kind
-from itemrec_assets.serving.search.text import Reading, Text, restricted, term
+from itemrec_assets.serving.search.text import WHOLE_BONUS, Reading, Text, any_of, restricted, term
 
-WEAKEST_MATCH = 0.4
+WEAKEST_MATCH = 0.33
 """A partial match with a lower score is noise."""
+POPULAR_FIRST = 3
+"""Popular documents are worth a try of their own in an index so many times their number."""
 
 
 class Match(NamedTuple):
@@ -35,9 +37,11 @@ class Match(NamedTuple):
 class Hits(NamedTuple):
     """Best first. A score is the text's, weighted by popularity."""
 
-    rows: NDArray[np.int64]
+    tracks: NDArray[np.int64]
     scores: NDArray[np.float32]
     addresses: list[tantivy.DocAddress]
+    count: int
+    """How many documents matched, if they were counted."""
 
 
 class SearchIndex:
@@ -46,34 +50,54 @@ class SearchIndex:
     def __init__(self, folder: Path) -> None:
         self._searcher = _open(folder)
 
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
     def find(self, text: str, kind: Kind | None = None, n: int = 10) -> list[Match]:
         """The best matches for a name, which may be unfinished or misspelt."""
         typed = self.text(text)
+        if not typed.words:
+            return []
         filters = [term(schema.TOKENS, schema.kind_token(kind))] if kind else []
-        matches: list[Match] = []
-        for reading in Reading if typed.words and n > 0 else ():
-            hits = self.hits(restricted(typed.query(reading), filters), n)
-            matches = [self.match(hits, place, typed) for place in range(len(hits.rows))]
-            if len(matches) == n or any(match.exact for match in matches):
-                break
-        return matches
+        _, hits = loosened(lambda reading: self.best(typed, reading, filters, n), n)
+        return [self.match(hits, place, typed) for place in range(len(hits.tracks))]
 
-    def text(self, typed: str) -> Text:
-        return Text(typed, self._searcher)
+    def text(self, typed: str, finished: bool = False) -> Text:
+        return Text(typed, self._searcher, finished)
 
-    def hits(self, query: tantivy.Query, limit: int) -> Hits:
-        limit = max(1, min(limit, self._searcher.num_docs))
-        found = self._searcher.search(query, limit, count=False, weight_by_field=schema.PRIOR).hits
+    def best(self, text: Text, reading: Reading, filters: list[tantivy.Query], n: int) -> Hits:
+        """Of a great many matches the popular ones win, so they are tried alone first."""
+        query = text.query(reading)
+        if text.is_broad and len(self) > POPULAR_FIRST * schema.POPULAR_DOCUMENTS:
+            likely = any_of([term(schema.TOKENS, schema.POPULAR), text.whole_name(reading)])
+            if len((hits := self.hits(restricted(query, [*filters, likely]), n)).tracks) == n:
+                return hits
+        return self.hits(restricted(query, filters), n)
+
+    def hits(self, query: tantivy.Query, n: int, count: bool = False) -> Hits:
+        limit = max(1, min(n, len(self)))
+        result = self._searcher.search(query, limit, count, weight_by_field=schema.PRIOR)
+        found = result.hits
         scores = np.array([score for score, _ in found], np.float32)
         addresses = [address for _, address in found[: np.count_nonzero(scores >= WEAKEST_MATCH)]]
-        rows = np.array(self._searcher.fast_field_values(schema.ROW, addresses), np.int64)
-        return Hits(rows, scores[: len(rows)], addresses)
+        tracks = np.array(self._searcher.fast_field_values(schema.TRACK, addresses), np.int64)
+        return Hits(tracks, scores[: len(tracks)], addresses, getattr(result, "count", 0) or 0)
 
     def match(self, hits: Hits, place: int, text: Text) -> Match:
-        shown: Sequence[bytes] = self._searcher.doc(hits.addresses[place])[schema.SHOWN]
-        kind, track, name, artist, listeners = json.loads(shown[0])
-        score = float(hits.scores[place])
-        return Match(kind, track, name, artist, listeners, score, text.is_name(name, artist))
+        shown = self._searcher.doc(hits.addresses[place])[schema.SHOWN][0]
+        kind, name, artist, main, listeners = json.loads(shown)
+        track, score = int(hits.tracks[place]), float(hits.scores[place])
+        return Match(kind, track, name, artist, listeners, score, text.is_name(name, artist, main))
+
+
+def loosened(attempt: Callable[[Reading], Hits], n: int) -> tuple[Reading, Hits]:
+    """The strictest reading that gives n hits, or that finds what was evidently meant."""
+    literal = attempt(Reading.LITERAL)
+    if len(literal.tracks) >= n or literal.scores.max(initial=0) >= 1 + WHOLE_BONUS:
+        return Reading.LITERAL, literal
+    if not len(literal.tracks) and len((mended := attempt(Reading.TYPOS)).tracks):
+        return Reading.TYPOS, mended
+    return Reading.PARTIAL, attempt(Reading.PARTIAL)
 
 
 def _open(folder: Path) -> tantivy.Searcher:

@@ -7,7 +7,6 @@ import tantivy
 from itemrec_assets.project.names import name_key
 
 Kind = Literal["track", "artist", "album"]
-KINDS: tuple[Kind, ...] = ("track", "artist", "album")
 
 NAMES = "names"
 """The words of the name and of its artist."""
@@ -21,8 +20,8 @@ CREDITED = "credited"
 """The artist and the full title as a single term, which picks one version of a song."""
 TOKENS = "tokens"
 """What retrieves and filters, and is not text: kind, id, artist, tag, year, popularity, cells."""
-ROW = "row"
-"""A track's number. Artists and albums follow the tracks."""
+TRACK = "track"
+"""The track's number; for an artist or an album, that of its most listened track."""
 PRIOR = "prior"
 """Tantivy multiplies a text score by log2(2 + prior)."""
 SHOWN = "shown"
@@ -30,13 +29,16 @@ SHOWN = "shown"
 
 TOP_TRACK_BY_ARTIST = "top_track_by_artist"
 POPULAR = "popular"
+POPULAR_DOCUMENTS = 20_000
+LISTENING = "listening"
+"""The embedding that is learned from the log. Any other is a further name, with its own cells."""
 
 
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in (NAMES, TAGS, ABOUT, WHOLE, CREDITED, TOKENS):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
-    builder.add_unsigned_field(ROW, fast=True)
+    builder.add_unsigned_field(TRACK, fast=True)
     builder.add_float_field(PRIOR, fast=True)
     builder.add_bytes_field(SHOWN, stored=True)
     return builder.build()
@@ -65,3 +67,8 @@ def year_token(year: int) -> str:
 def cell_token(embedding: str, cell: int) -> str:
     """The locality-sensitive hash of a vector: a learned cell of the named embedding."""
     return f"{embedding}:{cell}"
+
+
+def album_id(artist: str, album: str) -> str:
+    """As the graph has it."""
+    return f"album:{name_key(artist)}/{name_key(album)}"

@@ -28,6 +28,10 @@ CREDITED_BONUS = 1.2
 SHORTEST_WITH_TYPO = 4
 SHORTEST_WITH_TWO_TYPOS = 8
 
+STUB = 3
+"""So few letters begin a great many words."""
+BROAD = 20_000
+
 SCHEMA = schema.schema()
 
 
@@ -72,7 +76,8 @@ def _near(field: str, word: str, typos: int, prefix: bool = False) -> Query:
 class Text:
     """What was typed, with the rarity of its words in one index."""
 
-    def __init__(self, typed: str, searcher: tantivy.Searcher) -> None:
+    def __init__(self, typed: str, searcher: tantivy.Searcher, finished: bool = False) -> None:
+        """A `finished` text ends in a whole word, unless the index knows no such word."""
         if len(typed) > MAX_CHARACTERS:
             raise ItemrecError(
                 f"The text has {len(typed):,} characters, and a search takes {MAX_CHARACTERS} at "
@@ -81,25 +86,35 @@ class Text:
         self.typed = typed.encode(errors="replace").decode()
         every = words(self.typed)
         self.key = "".join(every)
-        self.keys = {self.key, *_artist_first(every)}
+        self._turned = list(_artist_first(every[:MAX_WORDS]))
+        self.keys = {self.key, *self._turned}
         self.words = list(dict.fromkeys(every[:MAX_WORDS]))
-        self.unfinished = every[-1] if every and not typed[-1].isspace() else None
         self._counts = {
             word: {field: searcher.doc_freq(field, word) for field in FIELD_QUALITY}
             for word in self.words
         }
+        ended = not every or typed[-1].isspace() or (finished and self._knows(every[-1]))
+        self.unfinished = None if ended else every[-1]
         rarity = {w: math.log(2 + searcher.num_docs / (5 + self._count(w))) for w in self.words}
         self._shares = {word: value / sum(rarity.values()) for word, value in rarity.items()}
 
-    def is_name(self, name: str, artist: str) -> bool:
+    @property
+    def is_broad(self) -> bool:
+        """Whether very many documents may match."""
+        stubs = {word for word in self.words if word == self.unfinished and len(word) <= STUB}
+        return all(word in stubs or self._count(word) > BROAD for word in self.words)
+
+    def is_name(self, name: str, *artists: str) -> bool:
         """Whether the text is just this name, with or without its artist and its version."""
         titles = {name_key(name), name_key(song_title(name))}
-        if not artist:
+        if not any(artists):
             return bool({self.key, f"the{self.key}"} & titles)
-        by = name_key(artist)
-        return self.key in titles or any(by + title in self.keys for title in titles)
+        credited = {name_key(artist) + title for artist in artists for title in titles}
+        return self.key in titles or not self.keys.isdisjoint(credited)
 
     def query(self, reading: Reading) -> Query:
+        if not self.words:
+            return Query.const_score_query(Query.all_query(), 1.0)
         matches = {word: self._word(word, reading) for word in self.words}
         if reading is Reading.PARTIAL:
             telling = self._telling()
@@ -118,6 +133,7 @@ class Text:
             (term(schema.CREDITED, self.key), credited),
             (term(schema.WHOLE, self.key), whole),
             (Query.term_set_query(SCHEMA, schema.CREDITED, list(self.keys)), whole + WHOLE_BONUS),
+            (Query.term_set_query(SCHEMA, schema.WHOLE, self._turned), 1 + WHOLE_BONUS / 2),
         ]
         if reading >= Reading.TYPOS and len(self.key) >= SHORTEST_WITH_TYPO:
             choices.append((_near(schema.CREDITED, self.key, 1), credited * TYPO_QUALITY))
@@ -127,6 +143,9 @@ class Text:
     def _by_artist(self) -> Query:
         names = (self.typed, f"the {self.typed}")
         return _best([(any_token(map(schema.artist_token, names)), WHOLE_BONUS)])
+
+    def _knows(self, word: str) -> bool:
+        return word in self._counts and self._count(word) > 0
 
     def _count(self, word: str) -> int:
         return sum(self._counts[word].values())

@@ -1,0 +1,1 @@
+"""The knowledge graph as it is served: panels, playlists and reasons."""
