@@ -6,23 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from itemrec_assets.models.lists import NO_TRACK, top_of_rows, top_of_sparse_rows
+from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.lists import NO_TRACK, top_of_sparse_rows
 from itemrec_assets.models.ranking import loops
 from itemrec_assets.models.ranking.block import Block, Pairs, Reached, Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Numbers
 from itemrec_assets.models.ranking.paths import BRANCHES, strongest
-from itemrec_assets.models.ranking.signals import (
-    FANS_ARTISTS,
-    FANS_TRACKS,
-    LISTENERS_ARTISTS,
-    TRACKS,
-)
+from itemrec_assets.models.ranking.signals import FANS_ARTISTS, FANS_TRACKS, TRACKS
 from itemrec_assets.models.ranking.traits import appeal
 
 Offer = Callable[[Block, int], Numbers]
 
-CANDIDATES = 256
+CANDIDATES = 200
+PLAYED_POOL, WARM_POOL = 60_000, 20_000
 TRACKS_AN_ARTIST = 15  # of an artist heard near the seed
 
 
@@ -55,34 +52,41 @@ def heard_near(walk: Walk) -> Offer:
 
 
 def popular(block: Block, n: int) -> Numbers:
-    return block.evidence.once(_most_popular, n).repeat(len(block.seeds), axis=0)
+    tracks = block.evidence.once(_by_appeal)[:n]
+    offered = np.full((len(block.seeds), n), NO_TRACK, np.int32)
+    offered[:, : len(tracks)] = tracks
+    return offered
 
 
-NEAREST = {"warm": Quota(150, 1.5), "cold": Quota(30, 0.3)}
-SOURCES: dict[str, tuple[Offer, Quota]] = {
-    "same_artist": (by_same("artist"), Quota(80, 1)),
-    "same_album": (by_same("album"), Quota(30, 1)),
-    "near_seed": (heard_near(TRACKS), Quota(80, 0.6)),
-    "artists_near_seed": (heard_near(LISTENERS_ARTISTS), Quota(80, 0.6)),
-    "fans_tracks": (heard_near(FANS_TRACKS), Quota(80, 0.6)),
-    "fans_artists": (heard_near(FANS_ARTISTS), Quota(100, 1)),
-    "popular": (popular, Quota(CANDIDATES + 1, 0.15)),
-}
+SOURCES: tuple[tuple[Offer, Quota], ...] = (
+    (by_same("artist"), Quota(100, 2)),
+    (by_same("album"), Quota(30, 1)),
+    (heard_near(TRACKS), Quota(80, 1)),
+    (heard_near(FANS_TRACKS), Quota(50, 0.3)),
+    (heard_near(FANS_ARTISTS), Quota(100, 0.8)),
+    (popular, Quota(CANDIDATES + 1, 0.2)),
+)
+NEAREST_PLAYED, NEAREST_WARM = Quota(60, 0.6), Quota(60, 0.6)
 
 
 def nearest_tracks(evidence: Evidence, seeds: Numbers, threads: int) -> list[Numbers]:
-    """By the embedding. Cold tracks are searched apart: they are so many as to crowd out the rest."""
-    warm, played = evidence.training.warm, evidence.training.played
-    among = {"warm": warm, "cold": played & ~warm}
+    """By the embedding, among the most popular tracks: so the cost a seed has a bound.
+
+    Warm ones are also searched apart, since the cold are so many as to crowd them out.
+    """
+    searches = (
+        (evidence.once(_pool, False, PLAYED_POOL), NEAREST_PLAYED),
+        (evidence.once(_pool, True, WARM_POOL), NEAREST_WARM),
+    )
     return [
-        evidence.embedding.neighbours(seeds, among[name], quota.most, threads).tracks
-        for name, quota in NEAREST.items()
+        evidence.embedding.neighbours(seeds, pool, quota.most, threads).tracks
+        for pool, quota in searches
     ]
 
 
 def candidates_of(block: Block, nearest: list[Numbers]) -> Pairs:
-    offers = [*nearest, *(offer(block, quota.most) for offer, quota in SOURCES.values())]
-    quotas = [*NEAREST.values(), *(quota for _, quota in SOURCES.values())]
+    offers = [*nearest, *(offer(block, quota.most) for offer, quota in SOURCES)]
+    quotas = [NEAREST_PLAYED, NEAREST_WARM, *(quota for _, quota in SOURCES)]
     turns = np.concatenate([np.arange(1, most + 1) / pace for most, pace in quotas])
     offered = np.hstack(offers).take(np.argsort(turns, kind="stable"), axis=1)
     chosen = np.full((len(block.seeds), CANDIDATES), NO_TRACK, np.int32)
@@ -101,6 +105,14 @@ def _best_members(evidence: Evidence, level: Level, n: int) -> sparse.csr_array:
     return strongest(groups.members(weights / np.maximum(totals, 1) ** 0.8), n)
 
 
-def _most_popular(evidence: Evidence, n: int) -> Numbers:
-    scores = np.where(evidence.training.played, evidence.once(appeal), -np.inf)
-    return top_of_rows(scores[None], n).tracks
+def _by_appeal(evidence: Evidence) -> Numbers:
+    """The played tracks, most popular first."""
+    order = np.argsort(-evidence.once(appeal), kind="stable").astype(np.int32)
+    return order[evidence.training.played[order]]
+
+
+def _pool(evidence: Evidence, only_warm: bool, size: int) -> Mask:
+    tracks, warm = evidence.once(_by_appeal), evidence.training.warm
+    pool = np.zeros(len(warm), bool)
+    pool[(tracks[warm[tracks]] if only_warm else tracks)[:size]] = True
+    return pool

@@ -32,9 +32,7 @@ def examples_of(
         signals, stands_for = measure_all(pairs, names), used.astype(np.float32)
         if sampled:
             places, stands_for = _sample(hits > 0, used, int(pairs.block.seeds[0]))
-            shares = np.take_along_axis(shares, places, 1) * np.where(
-                np.take_along_axis(hits, places, 1) > 0, stands_for, 0
-            )
+            shares = np.take_along_axis(shares, places, 1) * stands_for
             flat = places + np.arange(len(used))[:, None] * used.shape[1]
             signals = signals.reshape(len(names), -1).take(flat, axis=1)
         return Examples(signals.transpose(1, 0, 2), shares, stands_for)

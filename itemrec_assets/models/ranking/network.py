@@ -77,7 +77,7 @@ def chances(logits: Floats, stands_for: Floats) -> Floats:
 def train(start: Network, examples: Examples, steps: int, seed: int) -> Network:
     """AdamW on standardised signals, from the direct weights of `start`."""
     random = np.random.default_rng(seed)
-    sample = examples.signals[:2000]
+    sample = examples.signals[:: 1 + len(examples.signals) // 2000]
     mean, spread = sample.mean(axis=(0, 2)), sample.std(axis=(0, 2))
     # A signal that never varied here has taught nothing, and must not reach the hidden layers.
     scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.1), 0).astype(np.float32)

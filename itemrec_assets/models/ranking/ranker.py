@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from itemrec_assets.models.ranking.examples import examples_of, logits_of, recal
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
 from itemrec_assets.models.ranking.signals import FIXED_CONSTANT, SIGNALS, measure_all
-from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import ModelSettings
 
@@ -54,11 +53,19 @@ class Ranker:
         return bool(self.network.layers)
 
     @classmethod
-    def fixed(cls, reason: str = "there are no validation pairs to learn from") -> "Ranker":
+    def fixed(
+        cls,
+        reason: str = "there are no validation pairs to learn from",
+        held_out_recall: dict[str, float] | None = None,
+    ) -> "Ranker":
         """A weighted sum of a few signals, which needs no data."""
         names = tuple(name for name, signal in SIGNALS.items() if signal.fixed_weight)
-        summary = f"Fixed weights: {reason}."
-        return cls(_fixed_network(names), Description(signals=names, summary=summary))
+        description = Description(
+            signals=names,
+            summary=f"Fixed weights: {reason}.",
+            held_out_recall=held_out_recall or {},
+        )
+        return cls(_fixed_network(names), description)
 
     def score(self, pairs: Pairs) -> Floats:
         """The chance that a track heard near the seed is this candidate; 0 in an unused place."""
@@ -89,15 +96,13 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
     seeds = np.flatnonzero(np.diff(validation.pairs.indptr))
     if len(seeds) < FEWEST_SEEDS:
         return Ranker.fixed(f"{len(seeds)} validation seeds are too few to learn from")
-    seeds = np.random.default_rng(settings.seed).permutation(seeds)[:MOST_SEEDS]
-    held = min(len(seeds) // HELD_OUT_ONE_IN, MOST_HELD_OUT)
-    logger.info("Learning the ranker from %d seeds", len(seeds) - held)
-
-    names = tuple(SIGNALS)
-    collect = partial(examples_of, Evidence(validation.training, embedding), validation, names)
-    lessons, held_out = collect(seeds[held:], sampled=True), collect(seeds[:held], sampled=False)
+    evidence, names = Evidence(validation.training, embedding), tuple(SIGNALS)
+    taught, held = _divide(seeds, evidence, settings.seed)
+    logger.info("Learning the ranker from %d seeds", len(taught))
+    lessons = examples_of(evidence, validation, names, taught, sampled=True)
+    held_out = examples_of(evidence, validation, names, held, sampled=False)
     fixed = _fixed_network(names)
-    steps = max(FEWEST_STEPS, EPOCHS * len(lessons.shares) // SEEDS_A_STEP)
+    steps = max(FEWEST_STEPS, EPOCHS * len(taught) // SEEDS_A_STEP)
     with threadpool_limits(1, "blas"):
         network = train(fixed, lessons, steps, settings.seed)
         recall = {
@@ -106,21 +111,31 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
             "ceiling": float(held_out.shares.sum(axis=1).mean()),
         }
         if not recall["learned"] > recall["fixed"]:
-            ranker = Ranker.fixed("learned ones did no better on held-out seeds")
-            return Ranker(
-                ranker.network, ranker.description.model_copy(update={"held_out_recall": recall})
-            )
+            return Ranker.fixed("learned ones did no better on held-out seeds", recall)
         importance = _importance(network, held_out, names)
-    pairs = np.count_nonzero(lessons.shares)
+    pairs = int(np.count_nonzero(lessons.shares))
     description = Description(
         signals=names,
-        summary=f"Learned from {pairs:,} validation pairs of {len(lessons.shares):,} seeds.",
-        seeds=len(lessons.shares),
-        pairs=int(pairs),
+        summary=f"Learned from {pairs:,} validation pairs of {len(taught):,} seeds.",
+        seeds=len(taught),
+        pairs=pairs,
         held_out_recall=recall,
         importance=importance,
     )
     return Ranker(network, description)
+
+
+def _divide(seeds: Tracks, evidence: Evidence, seed: int) -> tuple[Tracks, Tracks]:
+    """Seeds to learn from, and seeds to judge by.
+
+    One artist's tracks share their partners, so they stay on one side, or a network that had only
+    memorised them would pass.
+    """
+    random, artists = np.random.default_rng(seed), evidence.groups("artist")
+    seeds = random.permutation(seeds)[:MOST_SEEDS]
+    seeds = seeds[np.argsort(random.random(artists.count)[artists.of_track[seeds]], kind="stable")]
+    held = min(len(seeds) // HELD_OUT_ONE_IN, MOST_HELD_OUT)
+    return seeds[held:], seeds[:held]
 
 
 def _fixed_network(names: tuple[str, ...]) -> Network:

@@ -13,6 +13,7 @@ from itemrec_assets.models.ranking.candidates import candidates_of, nearest_trac
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.loops import Numbers
 from itemrec_assets.models.similarity import Tracks
+from itemrec_assets.project.progress import progress
 
 Result = TypeVar("Result")
 Places = NDArray[np.intp]
@@ -38,6 +39,7 @@ def map_shard(work: Callable[[Pairs], Result], evidence: Evidence, seeds: Number
     nearest = nearest_tracks(evidence, seeds, threads)
 
     def one_block(block: slice) -> Result:
+        progress(f"Ranking: {block.start:,} of {len(seeds):,} tracks")
         return work(candidates_of(Block(evidence, seeds[block]), [n[block] for n in nearest]))
 
     with threadpool_limits(1, "blas"):

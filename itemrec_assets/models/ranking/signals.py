@@ -115,43 +115,42 @@ def released_together(pairs: Pairs) -> Floats:
 
 
 TRACKS, ARTISTS = Walk("track", "track", 20), Walk("artist", "artist", 20)
-LISTENERS_ARTISTS = Walk("track", "artist", 20)
 FANS_TRACKS = Walk("artist", "track", 60, LATELY, across_sessions=True)
 FANS_ARTISTS = Walk("artist", "artist", 60, LATELY, across_sessions=True)
 
 SIGNALS: dict[str, Signal] = {
     # The embedding
-    "cosine": Signal(lambda pairs: pairs.cosines, 4.0),
-    "mean_cosine": Signal(mean_cosine, -3.0),
+    "cosine": Signal(lambda pairs: pairs.cosines, 6.0),
+    "mean_cosine": Signal(mean_cosine, -4.5),
     "cosine_with_artist": Signal(cosine_with_artist),
     "cosine_of_artists": Signal(cosine_of_artists),
     "cosine_with_fans": Signal(cosine_with_fans),
-    "centrality": Signal(of_candidate(traits.centrality)),
+    "centrality": Signal(of_candidate(traits.centrality), 1.4),
     "seed_centrality": Signal(of_seed(traits.centrality)),
     # Listening together
     "next_to_seed": Signal(heard_near(Walk("track", "track", 4))),
-    "near_seed": Signal(heard_near(TRACKS), 0.3),
+    "near_seed": Signal(heard_near(TRACKS), 0.25),
     "share_near_seed": Signal(share_near(TRACKS)),
     "same_listeners": Signal(heard_near(Walk("track", "track", 100, across_sessions=True))),
-    "artist_near_seed": Signal(heard_near(LISTENERS_ARTISTS), 0.1),
+    "artist_near_seed": Signal(heard_near(Walk("track", "artist", 20))),
     "albums_near": Signal(heard_near(Walk("album", "album", 10))),
     "artists_next": Signal(heard_near(Walk("artist", "artist", 4))),
-    "artists_near": Signal(heard_near(ARTISTS), 0.2),
+    "artists_near": Signal(heard_near(ARTISTS), 0.1),
     "share_near_artist": Signal(share_near(ARTISTS)),
     "fans_play_track": Signal(heard_near(FANS_TRACKS)),
     "fans_play_artist": Signal(heard_near(FANS_ARTISTS)),
-    "two_tracks_away": Signal(two_steps_from(TRACKS)),
-    "two_artists_away": Signal(two_steps_from(ARTISTS)),
+    "two_tracks_away": Signal(two_steps_from(TRACKS), 0.25),
+    "two_artists_away": Signal(two_steps_from(ARTISTS), 0.25),
     "near_lookalikes": Signal(near_lookalikes),
     # Popularity and time
-    "popularity": Signal(of_candidate(popularity, "track"), 0.3),
-    "popularity_lately": Signal(of_candidate(popularity, "track", LATELY), 0.3),
+    "popularity": Signal(of_candidate(popularity, "track")),
+    "popularity_lately": Signal(of_candidate(popularity, "track", LATELY), 0.15),
     "popularity_now": Signal(of_candidate(popularity, "track", JUST_NOW)),
-    "artist_popularity": Signal(of_candidate(popularity, "artist"), -0.2),
+    "artist_popularity": Signal(of_candidate(popularity, "artist"), -0.15),
     "artist_popularity_now": Signal(of_candidate(popularity, "artist", JUST_NOW)),
     "seed_popularity": Signal(of_seed(popularity, "track")),
     "seed_popularity_lately": Signal(of_seed(popularity, "track", LATELY)),
-    "seed_artist_popularity": Signal(of_seed(popularity, "artist"), -0.2),
+    "seed_artist_popularity": Signal(of_seed(popularity, "artist")),
     "age": Signal(of_candidate(traits.age)),
     "seed_age": Signal(of_seed(traits.age)),
     "listener_appetite": Signal(of_candidate(traits.listener_appetite)),
@@ -160,15 +159,15 @@ SIGNALS: dict[str, Signal] = {
     "artist_runs": Signal(of_candidate(traits.artist_runs)),
     "seed_artist_runs": Signal(of_seed(traits.artist_runs)),
     # The catalogue
-    "same_artist": Signal(same("artist"), 1.0),
-    "same_album": Signal(same("album"), 1.0),
+    "same_artist": Signal(same("artist"), 0.8),
+    "same_album": Signal(same("album"), 0.5),
     "shared_credits": Signal(shared(traits.credits)),
     "shared_words": Signal(shared(traits.name_words)),
     "shared_tags": Signal(shared(traits.tag_weights)),
     "released_together": Signal(released_together),
     "sounds_alike": Signal(alike(traits.sound)),
 }
-FIXED_CONSTANT = -8.0
+FIXED_CONSTANT = -9.7
 
 
 def measure_all(pairs: Pairs, names: Sequence[str]) -> Floats:

@@ -1,0 +1,123 @@
+"""The lists that users get."""
+
+import random
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pytest
+
+from itemrec_assets.models.itemx import ITEMX
+from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.ranking.ranker import Ranker
+from itemrec_assets.models.ranking.served import Served, published_lists
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.settings import ModelSettings
+from itemrec_tests.worked import NO_FILTERS, plays, split
+
+FIXED = Ranker.fixed()
+SESSIONS = NO_FILTERS | {"listener": "session"}
+
+
+@pytest.fixture(scope="module")
+def served(scenes, noise):
+    return Served.of(scenes.training, noise(scenes.training), FIXED)
+
+
+def named_lists(training):
+    """As published, over a real embedding."""
+    embedding = ITEMX.fit(training, ModelSettings(factors=32), ITEMX.defaults).similarity
+    ids, lists = training.tracks["track_id"].to_list(), published_lists(training, embedding, FIXED)
+    assert (lists.scores[:, :-1] >= lists.scores[:, 1:]).all()
+    assert (lists.scores[lists.tracks != NO_TRACK] >= 0).all()
+    named = {
+        seed: [ids[track] for track in row if track != NO_TRACK]
+        for seed, row in zip(ids, lists.tracks, strict=True)
+    }
+    for seed, row in named.items():
+        assert len(set(row) - {seed}) == len(row) == min(100, len(ids) - 1)
+    return named
+
+
+@pytest.mark.parametrize("n", [5, 100, 250, 700])
+def test_lists_are_full_and_follow_the_scorer_and_the_mask(served, scenes, n):
+    seeds, among = np.arange(0, 600, 13), scenes.training.played & (np.arange(600) % 3 > 0)
+    dense = served.scorer(np.arange(600))(seeds)
+    for seed, row, scores in zip(
+        seeds, served.neighbours(seeds, among, n).tracks, dense, strict=True
+    ):
+        expected = [track for track in np.argsort(-scores) if among[track] and track != seed]
+        assert row[row != NO_TRACK].tolist() == expected[:n]
+
+
+def test_every_list_holds_twenty_warm_tracks_and_only_played_ones(served, scenes):
+    assert scenes.training.warm[served.lists.tracks].sum(axis=1).min() >= 20
+    assert scenes.training.played[served.lists.tracks].all()
+    assert not scenes.training.played.all()
+
+
+def test_it_survives_storage(served, tmp_path):
+    served.save(tmp_path)
+    ask = np.arange(9), np.ones(600, bool), 120
+    np.testing.assert_array_equal(Served.load(tmp_path).neighbours(*ask), served.neighbours(*ask))
+
+
+def test_a_list_depends_on_neither_the_other_seeds_nor_the_threads(scenes, noise):
+    training, seeds = scenes.training, np.array([599, 3, 250, 4])
+    whole = published_lists(replace(training, compute=Compute(2, 10**9)), noise(training), FIXED)
+    part = published_lists(training, noise(training), FIXED, seeds)
+    np.testing.assert_array_equal(part.tracks, whole.tracks[seeds])
+    assert published_lists(training, noise(training), FIXED, seeds[:0]).tracks.shape == (0, 100)
+
+
+def test_new_releases_appear_in_their_artists_lists_without_flooding_them(scenes_log, tmp_path):
+    train, _, tracks = scenes_log
+    day = {"release_date": date(2024, 1, 1)}
+    album = [{"track_id": f"new{n}", "creators": ["00-0"], **day} for n in range(12)]
+    single = {"track_id": "new-single", "creators": ["01-0"]}
+    ignored = {"track_id": "old", "creators": ["01-0"], "release_date": date(1990, 1, 1)}
+    lists = named_lists(split(tmp_path, train, tracks=[*tracks, *album, single, ignored]).training)
+
+    def new(seed, top):
+        return [id_ for id_ in lists[seed][:top] if id_.startswith("new")]
+
+    own = [f"00-{n:02}" for n in range(0, 30, 3)]
+    assert all(0 < len(new(seed, 20)) <= 3 and len(new(seed, 100)) <= 5 for seed in own)
+    assert len({id_ for seed in own for id_ in new(seed, 100)}) == 12
+    assert new("01-03", 20) == ["new-single"]
+    assert "old" not in lists["01-03"]
+    assert not new("02-00", 100)
+    assert lists["new0"][0].startswith("new")
+    assert lists["new-single"][0].startswith("01-")
+
+
+def test_a_tiny_catalogue_lists_all_that_there_is(tmp_path):
+    tracks = [{"track_id": "a", "creators": ["x"]}, {"track_id": "y", "creators": ["x"]}]
+    training = split(tmp_path, plays({"ann": "abc"}), tracks=[*tracks, {"track_id": "z"}]).training
+    assert named_lists(training)["a"][2:] == ["y", "z"]
+
+
+def test_one_hit_does_not_head_every_list(scenes_log, tmp_path):
+    train, _, tracks = scenes_log
+    hit = plays({f"old{n}": ["hit"] for n in range(300)}, start=4)
+    lists = named_lists(split(tmp_path, train + hit, tracks=tracks).training)
+    assert np.mean([row[0] == "hit" for row in lists.values()]) < 0.1
+
+
+def test_one_bot_cannot_plant_a_recommendation(scenes_log, tmp_path):
+    train, _, tracks = scenes_log
+    ids = [f"00-{n:02}" for n in range(30)]
+    draw = random.Random(1)
+    fans = plays({f"fan{n}": draw.sample(ids, 8) for n in range(60)})
+    bot = [e for n in range(1000) for e in plays({"bot": ["00-00", "spam"]}, start=100 * n)]
+    training = split(tmp_path, train + fans + bot, tracks=tracks, positives=SESSIONS).training
+    assert "spam" not in named_lists(training)["00-00"][:20]
+
+
+def test_a_log_of_one_person_still_gives_good_lists(tmp_path):
+    draw = random.Random(0)
+    moods = [[f"{mood}-{n}" for n in range(10)] for mood in range(5)]
+    sessions = [plays({"me": draw.sample(moods[n % 5], 4)}, start=100 * n) for n in range(200)]
+    events = [event for session in sessions for event in session]
+    lists = named_lists(split(tmp_path, events, positives=SESSIONS).training)
+    assert np.mean([id_[0] == seed[0] for seed, row in lists.items() for id_ in row[:5]]) > 0.95
