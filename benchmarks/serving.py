@@ -56,7 +56,7 @@ def peers(vectors: np.ndarray) -> tuple[Callable, Callable]:
     als.item_factors = directions = unit(vectors)
     hnsw = faiss.IndexHNSWFlat(vectors.shape[1], 16, faiss.METRIC_INNER_PRODUCT)
     hnsw.add(directions)
-    hnsw.hnsw.efSearch = 64
+    hnsw.hnsw.efSearch = 192
     return (
         lambda row: als.similar_items(row, N=21)[0][1:],
         lambda row: hnsw.search(directions[row : row + 1], 21)[1][0, 1:],
