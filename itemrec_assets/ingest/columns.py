@@ -13,7 +13,7 @@ Columns = dict[str, tuple[str, ...]]
 
 def key(name: str) -> str:
     """Makes one name of Track ID, track_id and trackId. values.sql does the same to cells."""
-    return re.sub(r"[\s_-]+", "", name.lower())
+    return re.sub(r"[\s_()-]+", "", name.lower())
 
 
 def _usual(**roles: str) -> Columns:

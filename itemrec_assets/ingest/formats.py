@@ -6,6 +6,7 @@ from typing import Literal
 from itemrec_assets.ingest.columns import Columns, listed
 from itemrec_assets.project.sources import EventName, FormatName
 
+MBID = r'[\t,;]"?([0-9a-f-]{36})?"?[\t,;]'
 NO_TRACK = "no track id, nor an artist and a title"
 NEGATIVE = "a negative play length"
 
@@ -126,7 +127,7 @@ FORMATS: dict[FormatName, Format] = {
             user_id="user", timestamp="time", track_id="track_mbid", title="title", artist="artist"
         ),
         header=("user", "time", "artist_mbid", "artist", "track_mbid", "title"),
-        first_row=r"^[^\t]+\t[^\t]*\d:\d\d[^\t]*\t([0-9a-f-]{36})?\t[^\t]*\t([0-9a-f-]{36})?\t",
+        first_row=rf"^[^\t,;]+[\t,;][^\t,;]*\d:\d\d[^\t,;]*{MBID}.*{MBID}",
     ),
     "scrobbler-log": Format(
         _columns(

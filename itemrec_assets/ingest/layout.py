@@ -224,14 +224,15 @@ def _quotes_a_break(lines: list[str]) -> bool:
 
 def _headerless(layout: Layout, lines: list[str], header: Sequence[str]) -> Layout:
     def is_row(line: str, delimiter: str) -> bool:
-        return line.count(delimiter) >= max(1, len(header) - 2)
+        cells = line.split(delimiter)
+        return len(cells) >= len(header) - 1 and sum(map(bool, cells)) > 1
 
     tally = Counter(mark for mark in "\t,;|" for line in lines if is_row(line, mark))
     delimiter = max("\t,;|", key=tally.__getitem__)
     at = next((at for at, line in enumerate(lines) if is_row(line, delimiter)), 0)
     if not tally:
         at = sum(1 for _ in takewhile(lambda line: line.startswith("#"), lines))
-    quoted = delimiter != "\t"
+    quoted = delimiter != "\t" or all(line.endswith('"') for line in lines[at:] if line)
     return replace(
         layout,
         names=tuple(header),

@@ -22,6 +22,7 @@ from itemrec_assets.ingest.parts import Part
 from itemrec_assets.ingest.scan import Scan
 from itemrec_assets.ingest.values import (
     DAY_AND_MONTH,
+    SERIAL_DAY,
     identifier,
     literal,
     number_reader,
@@ -35,7 +36,7 @@ EARLIEST = datetime(1980, 1, 3, tzinfo=UTC)  # clocks that were never set start 
 MOST_AHEAD = timedelta(days=366)
 
 FORGOTTEN = "a forgotten user"
-EMPTY = "an empty row or a repeated header"
+EMPTY = "an empty row, a repeated header or a total"
 PRIVATE = "played in private mode"
 IGNORED = "an event that is mapped to ignore"
 NOT_JSON = "not a JSON object"
@@ -199,6 +200,8 @@ class Mapping:
             return f"epoch_us({parsed}::TIMESTAMPTZ)"
         order = source.date_order
         sample = layout.values(self.columns["timestamp"][0].split(JOINER)[0])
+        if sample and all(map(SERIAL_DAY.fullmatch, sample)):
+            return "epoch_us(serial_time(raw_timestamp)::TIMESTAMPTZ)"
         if not order and (layout.kind == "parquet" or any(map(DAY_AND_MONTH.match, sample))):
             cells = f"SELECT {self._cells} FROM {self.scan.rows()}"
             order = order_in_column(self.scan.db, cells, "raw_timestamp", layout.part, "events")
@@ -225,6 +228,7 @@ class Mapping:
         """The first that holds is why a row is not an event."""
         nothing = "coalesce(raw_user_id, raw_track_id, raw_title, raw_timestamp) IS NULL"
         header = self.scan.is_header("raw_timestamp", self.columns["timestamp"])
+        total = "'total' IN (key(raw_user_id), key(raw_track_id), key(raw_timestamp))"
         bounds = (EARLIEST, datetime.now(UTC) + MOST_AHEAD)
         earliest, latest = (int(bound.timestamp() * 1e6) for bound in bounds)
         played = "coalesce(raw_ms_played, raw_seconds_played)"
@@ -233,7 +237,7 @@ class Mapping:
             if forgotten
             else "false",
             NOT_JSON: "not_a_record",
-            EMPTY: f"time IS NULL AND ({nothing} OR {header})"
+            EMPTY: f"time IS NULL AND ({nothing} OR {header} OR {total})"
             if self.scan.layout.kind == "csv"
             else "false",
             PRIVATE: "false" if keep_private else "flag(raw_private)",

@@ -141,7 +141,7 @@ class _Reader:
             f"""SELECT left(raw_event, 60), count() AS n FROM ({mapping.rows()})
             WHERE bin = {number} GROUP BY ALL ORDER BY n DESC, 1 LIMIT 10"""
         ).fetchall()
-        shown = ", ".join(f'"{name}" ({count:,} of its rows)' for name, count in names)
+        shown = ", ".join(f"{name!r} in {count:,} row{'s' * (count > 1)}" for name, count in names)
         return ItemrecError(
             f"{mapping.scan.layout.part} has event names that are not known: {shown}. Say what each "
             f"means, as in --set {shlex.quote(f'events.event_names.{names[0][0]}=ignore')}. "

@@ -1,5 +1,6 @@
 """The user's tables about tracks (catalogue, tags, audio descriptors), loaded into DuckDB."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -27,6 +28,8 @@ from itemrec_assets.ingest.scan import Scan, scanning
 from itemrec_assets.ingest.values import define_macros, literal, number_reader, order_in_column
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.sources import CatalogueSettings
+
+logger = logging.getLogger(__name__)
 
 TAG = ("tag", "tag_name", "genre", "label")
 TAG_LISTS = ("tags", "genres", "labels")
@@ -124,7 +127,8 @@ class SideTables:
         self.db.execute(f"""
             CREATE OR REPLACE TABLE everything AS
             SELECT ordinality, {identity} AS track_id, {named}, {scan.not_a_record} AS not_a_record,
-                {identity} = {literal(ids[0] if ids else None)} AS is_header
+                {identity} = {literal(ids[0] if ids else None)}
+                    OR ({identity} = 'Total' AND {title} IS NULL) AS is_header
             FROM {scan.rows(numbered=True)};
             CREATE OR REPLACE VIEW cells AS
             FROM everything WHERE track_id IS NOT NULL AND is_header IS NOT true
@@ -256,6 +260,8 @@ class SideTables:
                 f"{layout.part} has no column of numbers. Give a track_id and real-valued "
                 "descriptors, or unset catalogue.audio_features."
             )
+        if unused := [n for n, cell in cells.items() if n not in measures and cell not in vectors]:
+            logger.warning("Not numbers, so not used from %s: %s", layout.part, ", ".join(unused))
         lists = [f"[{', '.join(f'{number}({cell})' for cell in measures.values())}]::DOUBLE[]"]
         lists += [f"list_transform(as_list({c}), lambda x: number_with_point(x))" for c in vectors]
         self.db.execute(f"""

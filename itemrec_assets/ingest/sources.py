@@ -36,7 +36,7 @@ from itemrec_assets.project.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-READER = 1
+READER = 2
 """Raise it when the same file would be read differently."""
 INDEX = "index.json"
 CATALOGUE_REJECTS = "catalogue-rejects.parquet"
@@ -58,7 +58,8 @@ class Sources(BaseModel):
     first: datetime | None
     last: datetime | None
     version: str
-    links: dict[int, int] | None
+    looked_up: str | None = None
+    links: dict[int, int] | None = None
     """A digest, by day, of what joining the files changes. None if they give ids alone."""
 
     @classmethod
@@ -141,7 +142,10 @@ def pending(settings: Settings, root: Path, cache: Path) -> list[str]:
     last = Sources.open(cache)
     known = {(file.path, file.shard) for file in last.files} if last else set()
     now = {(str(shard.file), shard.name) for shard in _shards(settings, root)}
-    return sorted({path for path, _ in known ^ now})
+    changed = {path for path, _ in known ^ now}
+    if last and last.looked_up and last.looked_up != _looked_up(settings, root):
+        changed.add(str(locate(settings.catalogue.tracks or "itemrec.toml", root)))
+    return sorted(changed)
 
 
 def read_sources(
@@ -155,7 +159,9 @@ def read_sources(
     _check_present(settings, root, shards)
     limit = settings.ingest.max_rejected_share
     last = Sources.open(cache)
-    if last and last.version == _version(shards, last.files, settings, root, folder):
+    looked_up = _looked_up(settings, root)
+    inputs = digest(folder.name, [shard.name for shard in shards], limit)
+    if last and last.version == digest(inputs, last.looked_up and looked_up):
         return last
 
     def report(shard: Shard) -> FileReport:
@@ -171,9 +177,11 @@ def read_sources(
     for file in files:
         mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
         check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
-    version = _version(shards, files, settings, root, folder)
+    named = any(file.named and file.days for file in files)
+    version = digest(inputs, looked_up if named else None)
     sources = _index(folder, files, version)
-    if any(file.named and file.days for file in files):
+    if named:
+        sources.looked_up = looked_up
         with replacing_folder(folder / version) as draft, compute.duckdb() as db:
             SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
             sources.links = link(db, folder, files, draft)
@@ -184,19 +192,9 @@ def read_sources(
     return sources
 
 
-def _version(
-    shards: Sequence[Shard],
-    files: Sequence[FileReport],
-    settings: Settings,
-    root: Path,
-    folder: Path,
-) -> str:
-    """Tracks that a log names are looked up in the catalogue, which then counts too."""
-    catalogue = settings.catalogue
-    named = any(file.named for file in files)
-    looked_up = named and (catalogue.model_dump_json(), stamps_of(catalogue.tracks, root))
-    names = [shard.name for shard in shards]
-    return digest(folder.name, names, looked_up, settings.ingest.max_rejected_share)
+def _looked_up(settings: Settings, root: Path) -> str:
+    """The state of the catalogue, in which tracks that a log names are looked up."""
+    return digest(settings.catalogue.model_dump_json(), stamps_of(settings.catalogue.tracks, root))
 
 
 def _check_present(settings: Settings, root: Path, shards: Sequence[Shard]) -> None:
@@ -229,7 +227,7 @@ def _index(folder: Path, files: list[FileReport], version: str) -> Sources:
         for time in file.days.get(day, ())[2:]
     ]
     first, last = min(times, default=None), max(times, default=None)
-    return Sources(folder=folder, files=files, first=first, last=last, version=version, links=None)
+    return Sources(folder=folder, files=files, first=first, last=last, version=version)
 
 
 def _keep_only(folder: Path, names: Collection[str]) -> None:

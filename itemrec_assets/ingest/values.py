@@ -15,6 +15,7 @@ MACROS = files(__package__).joinpath("values.sql").read_text("utf-8")
 EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 DECIMAL_COMMA = re.compile(r"-?[\d.\s]*\d,\d+([eE][-+]?\d+)?|-?\d{1,3}(\.\d{3}){2,}")
 DECIMAL_POINT = re.compile(r"-?[\d,\s]*\.\d+([eE][-+]?\d+)?|-?\d{1,3}(,\d{3}){2,}")
+SERIAL_DAY = re.compile(r"[3-5]\d{4}([.,]\d+)?")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d\d")
 
 

@@ -3,7 +3,7 @@
 
 CREATE OR REPLACE MACRO cell(x) AS nullif(trim(x), '');
 
-CREATE OR REPLACE MACRO key(x) AS regexp_replace(lower(x), '[\s_-]+', '', 'g');
+CREATE OR REPLACE MACRO key(x) AS regexp_replace(lower(x), '[\s_()-]+', '', 'g');
 
 CREATE OR REPLACE MACRO is_blank(x) AS
     x IS NULL OR lower(x) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-', 'unknown');
@@ -47,17 +47,22 @@ END;
 
 CREATE OR REPLACE MACRO finite(x) AS CASE WHEN abs(x) < 1e30 THEN x END;
 
-CREATE OR REPLACE MACRO number_with_point(x) AS finite(coalesce(
-    try_cast(x AS DOUBLE),
-    CASE WHEN regexp_full_match(x, '-?[1-9]\d{0,2}([,''\pZ]\d{3})+(\.\d+)?')
-        THEN try_cast(regexp_replace(x, '[,''\pZ]', '', 'g') AS DOUBLE) END
-));
+-- Spreadsheets also write -5 with a typeset minus, as (5), or as 5-
+CREATE OR REPLACE MACRO signed(x) AS regexp_replace(x, '^(?:−(.+)|\((.+)\)|(.+)-)$', '-\1\2\3');
 
-CREATE OR REPLACE MACRO number_with_comma(x) AS finite(CASE
-    WHEN regexp_full_match(x, '-?([1-9]\d{0,2}([.''\pZ]\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?')
-        THEN try_cast(replace(regexp_replace(x, '[.''\pZ]', '', 'g'), ',', '.') AS DOUBLE)
-    ELSE try_cast(x AS DOUBLE)
-END);
+CREATE OR REPLACE MACRO grouped_by_commas(x) AS
+    CASE WHEN regexp_full_match(x, '-?([1-9]\d{0,2}([,''\pZ]\d{3})+|\d*)(\.\d+)?')
+    THEN try_cast(regexp_replace(x, '[,''\pZ]', '', 'g') AS DOUBLE) END;
+
+CREATE OR REPLACE MACRO grouped_by_points(x) AS
+    CASE WHEN regexp_full_match(x, '-?([1-9]\d{0,2}([.''\pZ]\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?')
+    THEN try_cast(replace(regexp_replace(x, '[.''\pZ]', '', 'g'), ',', '.') AS DOUBLE) END;
+
+CREATE OR REPLACE MACRO number_with_point(x) AS
+    finite(coalesce(try_cast(x AS DOUBLE), grouped_by_commas(signed(x))));
+
+CREATE OR REPLACE MACRO number_with_comma(x) AS
+    finite(coalesce(grouped_by_points(signed(x)), try_cast(x AS DOUBLE)));
 
 -- 3:45 or 1:03:45
 CREATE OR REPLACE MACRO clock_seconds(x) AS CASE WHEN regexp_full_match(x, '\d+(:[0-5]\d){1,2}')
@@ -123,15 +128,20 @@ CREATE OR REPLACE MACRO micros(x, date_order) AS coalesce(
         WHEN strlen(x) < 14 AND contains(x, '+') THEN NULL
         ELSE unix_micros(try_cast(x AS DOUBLE))
     END,
-    epoch_us(spelled_time(x, date_order)),
-    unix_micros(number_with_point(CASE WHEN NOT contains(x, '+') THEN x END)),
-    unix_micros(number_with_comma(CASE WHEN NOT contains(x, '+') THEN x END))
+    epoch_us(spelled_time(regexp_replace(x, '^(\d{8})T(\d\d)(\d\d)(\d\d)', '\1 \2:\3:\4'), date_order)),
+    unix_micros(CASE WHEN NOT contains(x, '+') THEN coalesce(grouped_by_commas(x), grouped_by_points(x)) END)
+);
+
+-- A spreadsheet's count of days, to the second
+CREATE OR REPLACE MACRO serial_time(x) AS try(
+    TIMESTAMP '1899-12-30' + to_seconds(round(86400 * replace(x, ',', '.')::DOUBLE))
 );
 
 CREATE OR REPLACE MACRO release_day(x, date_order) AS CASE
     WHEN x LIKE '____-__-__%' AND x NOT LIKE '%-00%' THEN try_cast(left(x, 10) AS DATE)
     WHEN regexp_full_match(x, '[12]\d{3}([.,]0+|-00-00)?') THEN try_cast(left(x, 4) || '-01-01' AS DATE)
     WHEN regexp_full_match(x, '\d{4}-\d\d(-00)?') THEN try_cast(left(x, 7) || '-01' AS DATE)
+    WHEN regexp_full_match(x, '[1-5]\d{4}([.,]\d+)?') THEN serial_time(x)::DATE
     ELSE spelled_date(pieces_of_time(x).day, date_order)
 END;
 

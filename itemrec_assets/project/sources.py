@@ -50,6 +50,21 @@ def _one_or_more(value: object) -> object:
     return (value,) if isinstance(value, str) else value
 
 
+def _undotted(names: object) -> object:
+    """TOML and --set take a name like track.play for a table within a table."""
+    if not isinstance(names, dict):
+        return names
+    flat = {}
+    for name, value in names.items():
+        inner = _undotted(value)
+        flat |= (
+            {f"{name}.{k}": v for k, v in inner.items()}
+            if isinstance(inner, dict)
+            else {name: value}
+        )
+    return flat
+
+
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_more)]
 
@@ -83,7 +98,7 @@ class EventSource(Section):
     """What a row is when it names no event."""
     columns: dict[EventRole, str | tuple[str, ...]] = {}
     """Your name for each column. Of a list, the first with a value counts; "" uses none."""
-    event_names: dict[str, EventName] = {}
+    event_names: Annotated[dict[str, EventName], BeforeValidator(_undotted)] = {}
     """What each of your event names means. ignore leaves its rows out; "*" is any other name."""
 
 
