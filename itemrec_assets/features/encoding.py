@@ -26,15 +26,6 @@ class Features(NamedTuple):
     """A feature's name means the same in every `Training`, which is what a warm start goes by."""
 
     @classmethod
-    def of(cls, cells: pl.DataFrame, track_count: int) -> "Features":
-        """From rows of track, name and value."""
-        names = cells["name"].unique().sort()
-        columns = cells["name"].rank("dense").to_numpy().astype(np.int32) - 1
-        places = (cells["track"].to_numpy().astype(np.int32), columns)
-        values = cells["value"].to_numpy().astype(np.float32)
-        return cls(sparse.csr_array((values, places), shape=(track_count, len(names))), names)
-
-    @classmethod
     def join(cls, parts: dict[str, "Features"], track_count: int) -> "Features":
         """Side by side, each name behind that of its part."""
         nothing = sparse.csr_array((track_count, 0), dtype=np.float32)
@@ -50,7 +41,7 @@ def identities(lists: pl.Series) -> Features:
 
 def labels(lists: pl.Series, played: Mask) -> Features:
     """As `identities`, but only values that played tracks share, and a track's commonest few."""
-    cells = _cells(lists)
+    cells = _cells(lists).unique()
     cells = cells.with_columns(played=played[cells["track"].to_numpy()])
     cells = cells.with_columns(uses=pl.col("played").sum().over("name")).filter(pl.col("uses") > 1)
     ranked = cells.sort("track", "uses", "name", descending=[False, True, False])
@@ -107,8 +98,16 @@ def _main_directions(table: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def _cells(lists: pl.Series) -> pl.DataFrame:
     cells = lists.rename("name").to_frame().with_row_index("track").explode("name")
-    return cells.drop_nulls().unique().cast({"name": pl.String})
+    return cells.drop_nulls().cast({"name": pl.String})
 
 
 def _evenly(cells: pl.DataFrame, track_count: int) -> Features:
-    return Features.of(cells.with_columns(value=pl.len().over("track") ** -0.5), track_count)
+    """From rows of track and name."""
+    names = cells["name"].unique().sort()
+    numbered = cells.join(names.to_frame().with_row_index("column"), on="name")
+    places = tuple(numbered[side].to_numpy().astype(np.int32) for side in ("track", "column"))
+    ones = np.ones(len(cells), np.float32)
+    matrix = sparse.csr_array((ones, places), shape=(track_count, len(names)))
+    sizes = np.diff(matrix.indptr)
+    matrix.data = np.repeat(sizes, sizes).astype(np.float32) ** np.float32(-0.5)
+    return Features(matrix, names)

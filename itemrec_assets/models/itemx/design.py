@@ -17,6 +17,9 @@ from itemrec_assets.project.errors import ItemrecError
 
 OWN_WEIGHT = 0.55
 OWN = "track"
+# In training, a track's creator and its own row explain most of what its tags would. So the tags
+# and the like count for more in a track that has nothing else to go by.
+STRANGER_GAIN = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Design:
         centred = shared | describes
         order = np.lexsort((~centred, ~shared))
         values = matrix.data.astype(np.float32) * weights.astype(np.float32)[matrix.indices]
+        strangers = (mass == 0) & (matrix @ (identifies & (uses > 0)) == 0)
+        alone = np.repeat(strangers, np.diff(matrix.indptr)) & describes[matrix.indices]
+        values[alone] *= STRANGER_GAIN
         columns = np.argsort(order).astype(np.int32)[matrix.indices]
         return cls(
             sparse.csr_array((values, columns, matrix.indptr), shape=matrix.shape),

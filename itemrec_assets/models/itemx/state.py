@@ -19,7 +19,7 @@ from itemrec_assets.project.settings import ModelSettings
 
 FILE = "itemx-state.parquet"
 FORMAT = 1
-REPLAY = 0.03  # of a full training, for the listens that the state has seen
+REPLAY = 0.02  # of a full training, for the listens that the state has seen
 
 logger = logging.getLogger(__name__)
 
