@@ -24,8 +24,8 @@ from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.search.build import build_index
 from itemrec_assets.serving.search.index import SearchIndex
-from itemrec_assets.serving.search.query import TASTE_WEIGHT
 from itemrec_assets.serving.search.schema import TOKENS, kind_token
+from itemrec_assets.serving.search.taste import TASTE_WEIGHT
 from itemrec_assets.serving.search.text import Reading, restricted, term
 from itemrec_assets.serving.versions import Published
 

@@ -37,6 +37,11 @@ def build_graph(
             f"catalogue {kind}s with facts": int(linked.str.starts_with(f"{kind}:").sum())
             for kind in ("artist", "album", "track")
         },
+        "entities only mentioned": sum(
+            statements.records[id] is stand_in
+            for id, stand_in in statements.mentioned.items()
+            if id in statements.records
+        ),
         "names unsettled": len(graph.unsettled),
         **{
             f"not read in {file}: {what}": n
@@ -76,7 +81,8 @@ def _described(statements: Statements) -> pl.DataFrame:
         (r.id, r.kind, r.plain_name, r.description, r.began, r.ended, r.country, r.source)
         for r in statements.records.values()
     ]
-    return pl.DataFrame(rows, ENTITIES, orient="row")
+    texts = pl.col("name", "description").str.normalize("NFC")
+    return pl.DataFrame(rows, ENTITIES, orient="row").with_columns(texts)
 
 
 def _renamed(rows: pl.DataFrame, column: str, links: pl.DataFrame) -> pl.DataFrame:

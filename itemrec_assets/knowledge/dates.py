@@ -1,12 +1,14 @@
 """Dates that stay as partial as they were given: "1967", "1957-03", "1994-04-05", "????-11-23"."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
 _YEAR_FIRST = re.compile(
     r"\+?(\d{4}|\?{4})(?:[-/.](\d\d?|\?\?)(?:[-/.](\d\d?|\?\?))?)?(?:[T ]\d\d?:.*|Z|[+-]\d\d:\d\d)?"
 )
+_YEAR_LAST = re.compile(r"(\d\d?)[-/](\d\d?)[-/](\d{4})")
 _DAYS = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y", "%d.%m.%Y", "%Y%m%d")
 _MONTHS = ("%B %Y", "%b %Y")
 _A_LEAP_YEAR = 2000
@@ -23,6 +25,15 @@ def partial_date(text: str) -> str | None:
             day = datetime.strptime(text, layout).replace(tzinfo=UTC)
             return _from_parts(day.year, day.month, day.day if layout in _DAYS else 0)
     return None
+
+
+def year_first(texts: Iterable[str]) -> dict[str, str]:
+    """Turns round dates such as 04/05/1994, if some among them show which number is the day."""
+    found = [match for match in map(_YEAR_LAST.fullmatch, set(texts)) if match]
+    day_first, month_first = (any(int(match[at]) > 12 for match in found) for at in (1, 2))
+    if day_first == month_first:
+        return {}
+    return {match[0]: match.expand(r"\3-\2-\1" if day_first else r"\3-\1-\2") for match in found}
 
 
 def _from_parts(year: int, month: int, day: int) -> str | None:

@@ -8,7 +8,7 @@ from itemrec_assets.ingest.layout import Layout, read_layout
 from itemrec_assets.ingest.parts import Part
 from itemrec_assets.ingest.scan import scanning
 from itemrec_assets.ingest.values import define_macros
-from itemrec_assets.knowledge.dates import partial_date
+from itemrec_assets.knowledge.dates import partial_date, year_first
 from itemrec_assets.knowledge.statements import Record, Statements, short_id
 from itemrec_assets.knowledge.vocabulary import ATTRIBUTES, KINDS, term
 from itemrec_assets.project.compute import Compute
@@ -35,7 +35,8 @@ def read_table(part: Part, encoding: str, source: str, into: Statements, compute
     if layout.kind == "empty":
         raise ItemrecError(f"{part} is empty. Export it again, or do without it.")
     header = [term(column) for column in layout.names]
-    rows = _filled(header, _cells(layout, compute))
+    rows = list(_filled(header, _cells(layout, compute)))
+    _turn_dates(rows, [column for column in header if ATTRIBUTES.get(column) in DATES])
     ends = [_first_of(header, names) for names in EDGE_COLUMNS]
     id = _first_of(header, ID_COLUMNS)
     name = _column_for(header, "name") or _first_of(header, ["label", "artist"])
@@ -72,6 +73,13 @@ def _filled(header: list[str], rows: Iterable[Sequence[str | None]]) -> Iterator
         filled = {column: cell for column, cell in cells if cell and cell not in NULLS}
         if any(term(cell) != column for column, cell in filled.items()):
             yield filled
+
+
+def _turn_dates(rows: list[Row], columns: list[str]) -> None:
+    cells = [(row, column) for row in rows for column in columns if column in row]
+    turned = year_first(row[column] for row, column in cells)
+    for row, column in cells:
+        row[column] = turned.get(row[column], row[column])
 
 
 def _first_of(header: list[str], names: Iterable[str]) -> str:

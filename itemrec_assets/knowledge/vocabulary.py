@@ -8,6 +8,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from itemrec_assets.project.names import fold
+
 ARTISTS = ("group", "person", "character", "artist")
 """`artist` is one that may be any of the others."""
 
@@ -85,7 +87,7 @@ RELATIONS = {
 @lru_cache(1 << 12)
 def term(text: str) -> str:
     """ "http://dbpedia.org/ontology/recordLabel" and "Record label" are both "recordlabel"."""
-    return re.sub(r"[\W_]", "", last_part(text).casefold())
+    return re.sub(r"[\W_]", "", fold(last_part(text)))
 
 
 def last_part(iri: str) -> str:
@@ -101,4 +103,4 @@ def relation(text: str) -> tuple[str, bool]:
         if term(text) in known.inverse.split():
             return name, True
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last_part(text))
-    return "_".join(re.findall(r"[^\W_]+", spaced.casefold())), False
+    return "_".join(re.findall(r"[^\W_]+", fold(spaced))), False

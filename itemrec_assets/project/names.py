@@ -48,7 +48,9 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded words. Punctuation that stands alone, as "!!!" does, is a word too."""
-    chunks = fold(text).split()
+    if text.isascii() and text.replace(" ", "").isalnum():  # as most names are
+        return text.lower().split()
+    chunks = fold(text).replace(" + ", " and ").split()
     found: list[str] = []
     for chunk in chunks:
         if chunk.isascii() and chunk.isalnum():

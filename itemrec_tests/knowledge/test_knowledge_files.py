@@ -105,6 +105,13 @@ def test_musicbrainz_as_json(tmp_path, indent):
     assert pairs(graph, "has_genre") == {("artist:harbour", "genre:folk")}
 
 
+@pytest.mark.parametrize("dates", ["25/01/1960,04/03/2012", "1/25/1960,3/4/2012"])
+def test_one_date_shows_the_order_of_the_others(tmp_path, dates):
+    graph, _ = build(tmp_path, {"e.csv": f"name,kind,born,died\nAda Vell,Ｐｅｒｓｏｎ,{dates}\n"})
+    ada = entity(graph, "artist:adavell")
+    assert (ada["kind"], ada["began"], ada["ended"]) == ("person", "1960-01-25", "2012-03-04")
+
+
 def test_what_is_not_read_is_counted(tmp_path):
     _, counts = build(tmp_path, {"a.ttl": TURTLE + ' :H :shoeSize 9 ; :formed "long ago" .'})
     assert counts["not read in a.ttl: shoeSize"] == counts["not read in a.ttl: formed"] == 1

@@ -8,7 +8,7 @@ from itemrec_assets.project.names import name_key, song_title
     [
         ("Beyoncé", "BEYONCE", "Beyonce\u0301"),
         ("AC/DC", "ac-dc", "ＡＣＤＣ"),
-        ("Simon & Garfunkel", "simon and garfunkel"),
+        ("Simon & Garfunkel", "simon and garfunkel", "Simon + Garfunkel"),
         ("Don’t", "don't", "dont"),
         ("Ke$ha", "Kesha"),
         ("Røyksopp", "royksopp"),

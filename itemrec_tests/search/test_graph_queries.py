@@ -1,15 +1,15 @@
 import json
 
+import httpx
 import pytest
 from click.testing import CliRunner
-from fastapi.testclient import TestClient
 
 from itemrec_assets.cli.main import main
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.graph import database
-from itemrec_assets.serving.http.app import create_app
 from itemrec_assets.serving.resolve import Ambiguous, NotFound
 from itemrec_tests.serving.by_hand import ids
+from itemrec_tests.serving.running import serving
 
 ROCK, FUNK = "Rock Band 0", "Funk Band 1"
 BANDMATES = """
@@ -136,8 +136,13 @@ def test_a_description_cannot_steer_a_terminal(folder):
     assert "\x1b" not in text
 
 
-def test_http_offers_the_short_forms_and_no_sql(music):
-    get = TestClient(create_app(music), base_url="http://localhost").get
+@pytest.fixture
+def get(folder):
+    with serving(folder) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        yield client.get
+
+
+def test_http_offers_the_short_forms_and_no_sql(get):
     assert (
         get("/search", params={"text": "laid back", "like": "jazz-0-0"}).json()[0]["title"]
         == "Sofa"

@@ -103,7 +103,10 @@ def about(model: Model, name: str, n: int) -> Panel:
             field: entity[field]
             for field in ("id", "kind", "name", "description", "began", "ended")
         },
-        **{field: names.pop(field, []) for field in ("members", "labels", "awards", "genres")},
+        members=names.pop("members", []),
+        labels=names.pop("labels", []),
+        awards=names.pop("awards", []),
+        genres=names.pop("genres", []),
         origin=names.pop("origin", []) or list(filter(None, [entity["country"]])),
         related=names,
         top_songs=songs,

@@ -50,9 +50,9 @@ def tracks_held_by(model: Model, entity: str) -> Numbers:
     """The catalogue's tracks that are this entity, on it, or by it."""
     catalogue = model.catalogue
     if entity.startswith("artist:"):
-        number = catalogue.artists.number(entity.removeprefix("artist:"))
-        if number is not None:
-            return catalogue.artists.tracks[number]
+        for (name,) in model.graph.rows("SELECT name FROM entities WHERE id = ?", [entity]):
+            if (number := catalogue.artists.number(name)) is not None:
+                return catalogue.artists.tracks[number]
     rows = model.graph.rows(
         """SELECT :id UNION SELECT subject FROM edges WHERE object = :id AND relation = 'track_of'
         UNION SELECT object FROM edges WHERE subject = :id AND relation = 'performed'""",

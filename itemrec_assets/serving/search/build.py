@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import tantivy
@@ -12,7 +13,7 @@ from itemrec_assets.serving.search.schema import schema
 log = logging.getLogger(__name__)
 
 HEAP_BYTES = 400_000_000
-FACTS = {"genres": pl.List(pl.String), "about": pl.String}
+FACTS: dict[str, Any] = {"genres": pl.List(pl.String), "about": pl.String}
 
 
 def build_index(

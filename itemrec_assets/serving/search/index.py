@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -35,12 +36,12 @@ class Match(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Best first. A score is the text's, weighted by popularity."""
+    """As the index gives them, the best come first, by text weighted by popularity."""
 
     tracks: NDArray[np.int64]
-    scores: NDArray[np.float32]
+    scores: NDArray[np.floating]
     addresses: list[tantivy.DocAddress]
-    count: int
+    total: int
     """How many documents matched, if they were counted."""
 
 
@@ -49,21 +50,36 @@ class SearchIndex:
 
     def __init__(self, folder: Path) -> None:
         self._searcher = _open(folder)
+        self._shares: dict[Kind, float] = {}
 
     def __len__(self) -> int:
         return self._searcher.num_docs
 
-    def find(self, text: str, kind: Kind | None = None, n: int = 10) -> list[Match]:
-        """The best matches for a name, which may be unfinished or misspelt."""
+    def find(
+        self, text: str, kind: Kind | None = None, n: int = 10, enough: int | None = None
+    ) -> list[Match]:
+        """The best matches for a name, which may be unfinished or misspelt.
+
+        Looser matches fill the list unless there are `enough` close ones, by default n.
+        """
         typed = self.text(text)
         if not typed.words:
             return []
         filters = [term(schema.TOKENS, schema.kind_token(kind))] if kind else []
-        _, hits = loosened(lambda reading: self.best(typed, reading, filters, n), n)
+        _, hits = loosened(lambda reading: self.best(typed, reading, filters, n), enough or n)
         return [self.match(hits, place, typed) for place in range(len(hits.tracks))]
 
     def text(self, typed: str, finished: bool = False) -> Text:
         return Text(typed, self._searcher, finished)
+
+    def popular_share(self, kind: Kind) -> float:
+        """Of the documents of a kind, the share that have the token POPULAR. Never 0."""
+        if kind not in self._shares:
+            token = schema.kind_token(kind)
+            popular = restricted(term(schema.TOKENS, token), [term(schema.TOKENS, schema.POPULAR)])
+            every = self._searcher.doc_freq(schema.TOKENS, token)
+            self._shares[kind] = max(1, self.hits(popular, 1, count=True).total) / max(1, every)
+        return self._shares[kind]
 
     def best(self, text: Text, reading: Reading, filters: list[tantivy.Query], n: int) -> Hits:
         """Of a great many matches the popular ones win, so they are tried alone first."""
@@ -78,9 +94,11 @@ class SearchIndex:
         limit = max(1, min(n, len(self)))
         result = self._searcher.search(query, limit, count, weight_by_field=schema.PRIOR)
         found = result.hits
-        scores = np.array([score for score, _ in found], np.float32)
-        addresses = [address for _, address in found[: np.count_nonzero(scores >= WEAKEST_MATCH)]]
-        tracks = np.array(self._searcher.fast_field_values(schema.TRACK, addresses), np.int64)
+        scores = np.fromiter(map(itemgetter(0), found), np.float32, len(found))
+        del found[np.count_nonzero(scores >= WEAKEST_MATCH) :]
+        addresses = list(map(itemgetter(1), found))
+        numbers = self._searcher.fast_field_values(schema.TRACK, addresses)
+        tracks = np.fromiter(numbers, np.int64, len(numbers))
         return Hits(tracks, scores[: len(tracks)], addresses, getattr(result, "count", 0) or 0)
 
     def match(self, hits: Hits, place: int, text: Text) -> Match:
@@ -90,10 +108,13 @@ class SearchIndex:
         return Match(kind, track, name, artist, listeners, score, text.is_name(name, artist, main))
 
 
-def loosened(attempt: Callable[[Reading], Hits], n: int) -> tuple[Reading, Hits]:
-    """The strictest reading that gives n hits, or that finds what was evidently meant."""
+def loosened(
+    attempt: Callable[[Reading], Hits], n: int, by_name: bool = True
+) -> tuple[Reading, Hits]:
+    """The strictest reading that gives n hits or, `by_name`, finds what was evidently meant."""
     literal = attempt(Reading.LITERAL)
-    if len(literal.tracks) >= n or literal.scores.max(initial=0) >= 1 + WHOLE_BONUS:
+    named = by_name and literal.scores.max(initial=0) >= 1 + WHOLE_BONUS
+    if named or len(literal.tracks) >= n:
         return Reading.LITERAL, literal
     if not len(literal.tracks) and len((mended := attempt(Reading.TYPOS)).tracks):
         return Reading.TYPOS, mended

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -19,11 +20,9 @@ from itemrec_assets.serving.scan import descending
 from itemrec_assets.serving.search import schema
 from itemrec_assets.serving.search.index import Hits, Match, loosened
 from itemrec_assets.serving.search.schema import Kind
-from itemrec_assets.serving.search.taste import near_taste
+from itemrec_assets.serving.search.taste import Taste, Wanted
 from itemrec_assets.serving.search.text import Reading, any_token, restricted, term
 
-TASTE_WEIGHT = 2.0
-"""The worth of a cosine of 1, beside a text score of 1 for matching every word."""
 YEARS = range(1000, 2200)
 
 
@@ -65,7 +64,7 @@ def suggest(model: Model, text: str, n: int) -> list[Suggestion]:
     wanted = n
     while True:
         wanted = 2 * wanted + 4
-        matches = model.index.find(text, None, wanted)
+        matches = model.index.find(text, None, wanted, enough=1)
         found: dict[object, Suggestion] = {}
         for match in matches:
             if (track := _shown_by(model, match, model.available)) is None:
@@ -95,7 +94,7 @@ def _shown_by(model: Model, match: Match, allowed: Mask) -> int | None:
     if allowed[match.track]:
         return match.track
     if match.kind == "album":
-        tracks = np.flatnonzero(catalogue.album_of == catalogue.album_of[match.track])
+        tracks: Numbers = np.flatnonzero(catalogue.album_of == catalogue.album_of[match.track])
         tracks = tracks[catalogue.artist_of[tracks] == catalogue.artist_of[match.track]]
     elif match.kind == "artist" and (artist := catalogue.artists.number(match.name)) is not None:
         tracks = catalogue.artists.tracks[artist]
@@ -108,11 +107,11 @@ def _shown_by(model: Model, match: Match, allowed: Mask) -> int | None:
 class _Finder:
     def __init__(self, model: Model, query: Search, rules: Rules, exact: bool) -> None:
         self._model, self._kind, self._exact = model, query.kind, exact
+        self._top = query.top and query.kind == "track"
         self._text = model.index.text(query.text, finished=bool(query.like))
-        self._direction: Floats | None = None
-        if query.like:
-            self._direction, seeds = taste(model, query.like)
-            self._allowed = rules.allowed(model, seeds)
+        self._taste = Taste(model, *taste(model, query.like)) if query.like else None
+        if self._taste:
+            self._allowed = rules.allowed(model, self._taste.seeds)
         else:
             self._allowed = rules.allowed(model)
             if rules.podcasts is None:  # an episode can be looked up, like anything else
@@ -132,38 +131,40 @@ class _Finder:
     def ranking(self, n: int) -> Ranking:
         """Reads deeper only if the rules thin out what it has read."""
         limit = 2 * n + 10
-        reading, hits = loosened(lambda reading: self._retrieve(reading, limit), n)
-        yield from self._scored(hits)
+        reading, hits = loosened(partial(self._retrieve, limit=limit), n, not self._taste)
+        yield from self._ranked(hits)
         while len(hits.tracks) >= limit:
             limit = 8 * len(hits.tracks)
-            query = restricted(self._text.query(reading), self._filters)
-            yield from self._scored(hits := self._model.index.hits(query, limit))
+            yield from self._ranked(hits := self._best_by_text(reading, limit))
 
     def _retrieve(self, reading: Reading, limit: int) -> Hits:
-        model, text = self._model, self._text
-        if self._direction is None:
-            return model.index.best(text, reading, self._filters, limit)
-        query = restricted(text.query(reading), self._filters)
+        index, text = self._model.index, self._text
         if self._exact:
-            return model.index.hits(query, len(model.index))
+            return self._best_by_text(reading, len(index))
+        if self._taste is None:
+            return index.best(text, reading, self._filters, limit)
+        query = text.query(reading)
+        if self._top:  # which the rules know nothing of
+            query = restricted(query, [term(schema.TOKENS, schema.TOP_TRACK_BY_ARTIST)])
         named = text.whole_name(reading)
-        return near_taste(model.index, query, named, schema.LISTENING, model.cells, self._direction)
+        return self._taste.retrieve(Wanted(self._kind, query, named, self._filters, self._allowed))
 
-    def _scored(self, hits: Hits) -> Ranking:
-        scores = hits.scores
-        if self._direction is not None:
-            scores = scores + TASTE_WEIGHT * self._model.cosines(hits.tracks, self._direction)
-        if self._kind == "track":
-            kept = self._allowed[hits.tracks]
-            return descending(hits.tracks[kept], scores[kept])
-        return self._stand_ins(hits, scores)
+    def _best_by_text(self, reading: Reading, limit: int) -> Hits:
+        hits = self._model.index.hits(restricted(self._text.query(reading), self._filters), limit)
+        return self._taste.scored(hits) if self._taste else hits
 
-    def _stand_ins(self, hits: Hits, scores: Floats) -> Iterator[tuple[Numbers, Floats]]:
-        for place in np.argsort(-scores, kind="stable").tolist():
+    def _ranked(self, hits: Hits) -> Ranking:
+        if self._kind != "track":
+            return self._stand_ins(hits)
+        kept = self._allowed[hits.tracks]
+        return descending(hits.tracks[kept], hits.scores[kept])
+
+    def _stand_ins(self, hits: Hits) -> Iterator[tuple[Numbers, Floats]]:
+        for place in np.argsort(-hits.scores, kind="stable").tolist():
             match = self._model.index.match(hits, place, self._text)
             if (track := _shown_by(self._model, match, self._allowed)) is not None:
                 self.stands_for.setdefault(track, f"{match.kind}: {match.name}")
-                yield np.array([track]), scores[place : place + 1]
+                yield np.array([track]), hits.scores[place : place + 1]
 
 
 def _field_filters(model: Model, rules: Rules, top: bool) -> Iterator[Query]:

@@ -1,50 +1,94 @@
-"""Retrieves by tokens the matches of a text that are likely to suit a taste."""
+"""Retrieves by tokens the matches of a text that are likely to suit a taste, and scores them."""
+
+from typing import NamedTuple
 
 import numpy as np
 from tantivy import Query
 
-from itemrec_assets.serving.arrays import Floats, Numbers
-from itemrec_assets.serving.cells import Cells
+from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, best_first
+from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.search import schema
-from itemrec_assets.serving.search.index import Hits, SearchIndex
+from itemrec_assets.serving.search.index import Hits
 from itemrec_assets.serving.search.text import any_of, any_token, restricted, term
 
-CANDIDATES = 1500
+TASTE_WEIGHT = 2.0
+"""The worth of a cosine of 1, beside a text score of 1 for matching every word."""
+CANDIDATES = 5000
 """About so many matches from the nearest cells are scored by their vectors."""
-FEW = 3
-"""Up to so many times CANDIDATES, it is quicker to score every match."""
+FEW = 4
+"""Up to so many times CANDIDATES, it is as quick to score every match."""
 SAMPLE = 500
+LEADERS = 150
 
 
-def near_taste(
-    index: SearchIndex, query: Query, named: Query, embedding: str, cells: Cells, direction: Floats
-) -> Hits:
-    """The popular matches, those that are `named` in full, and those in the nearest cells.
+class Wanted(NamedTuple):
+    kind: schema.Kind
+    text: Query
+    named: Query
+    """The documents whose whole name is the text, which may score well anywhere."""
+    filters: list[Query]
+    allowed: Mask
 
-    The popular ones double as a sample, which tells how many cells will hold enough matches: few
-    when the text and the taste go together, and many when they do not.
-    """
-    sample = index.hits(restricted(query, [term(schema.TOKENS, schema.POPULAR)]), SAMPLE, True)
-    matches = sample.count * max(1, len(index) / schema.POPULAR_DOCUMENTS)
-    if matches <= FEW * CANDIDATES or not len(sample.tracks):
-        return index.hits(query, 4 * FEW * CANDIDATES)
-    order = np.argsort(-(cells.centres @ direction))
-    depths = np.sort(np.argsort(order)[cells.of_tracks[sample.tracks]].min(axis=1))
-    depth = depths[int(len(depths) * CANDIDATES / matches)] + 1
-    while True:
-        nearest = any_token(schema.cell_token(embedding, cell) for cell in order[:depth].tolist())
-        found = index.hits(restricted(query, [any_of([nearest, named])]), 4 * FEW * CANDIDATES)
-        if len(found.tracks) >= CANDIDATES // 2 or depth >= len(order):
-            return _united(sample, found)
-        depth *= 2
+
+class Taste(NamedTuple):
+    """A direction in the listening embedding. Audio would be another, with cells of its own."""
+
+    model: Model
+    direction: Floats
+    seeds: Numbers
+
+    def scored(self, hits: Hits) -> Hits:
+        cosines = self.model.cosines(hits.tracks, self.direction)
+        return hits._replace(scores=hits.scores + TASTE_WEIGHT * cosines)
+
+    def retrieve(self, wanted: Wanted) -> Hits:
+        """The popular matches, those in the nearest cells, and more by the artists who then lead.
+
+        The popular ones double as a sample, which tells how many cells will hold enough matches:
+        few when the text and the taste go together, and many when they do not.
+        """
+        index = self.model.index
+        popular = [term(schema.TOKENS, t) for t in (schema.POPULAR, schema.kind_token(wanted.kind))]
+        sample = index.hits(restricted(wanted.text, popular), SAMPLE, count=True)
+        tracks = sample.tracks[wanted.allowed[sample.tracks]]
+        passing = len(tracks) / max(1, len(sample.tracks))
+        matches = sample.total * passing / index.popular_share(wanted.kind)
+        if matches <= FEW * CANDIDATES:
+            return self.scored(self._matching(wanted))
+        found = self.scored(_united(self._in_cells(wanted, tracks, CANDIDATES / matches), sample))
+        return _united(found, self.scored(self._by_leaders(wanted, found)))
+
+    def _in_cells(self, wanted: Wanted, sample: Numbers, share: float) -> Hits:
+        cells = self.model.cells
+        order = np.argsort(-(cells.centres @ self.direction))
+        depths = np.sort(np.argsort(order)[cells.of_tracks[sample]].min(axis=1))
+        depth = depths[int(len(depths) * share)] + 1
+        while True:
+            tokens = (schema.cell_token(schema.LISTENING, cell) for cell in order[:depth].tolist())
+            found = self._matching(wanted, any_of([any_token(tokens), wanted.named]))
+            if len(found.tracks) >= CANDIDATES // 3 or depth >= len(order):
+                return found
+            depth *= 2
+
+    def _by_leaders(self, wanted: Wanted, found: Hits) -> Hits:
+        """An artist's tracks lie close together, but the cells' borders run between them."""
+        catalogue = self.model.catalogue
+        scores = np.where(wanted.allowed[found.tracks], found.scores, -np.inf)
+        leaders = np.append(self.seeds, found.tracks[best_first(scores, LEADERS)])
+        artists = np.setdiff1d(catalogue.artist_of[leaders], NONE)
+        names = catalogue.artists.names.take(artists)
+        return self._matching(wanted, any_token(map(schema.artist_token, names)))
+
+    def _matching(self, wanted: Wanted, *tokens: Query) -> Hits:
+        query = restricted(wanted.text, [*wanted.filters, *tokens])
+        return self.model.index.hits(query, 3 * FEW * CANDIDATES)
 
 
 def _united(one: Hits, other: Hits) -> Hits:
-    """An artist and a track may share a number, but one query never finds both."""
-    new: Numbers = np.flatnonzero(~np.isin(one.tracks, other.tracks))
+    new = np.flatnonzero(~np.isin(other.tracks, one.tracks, kind="table"))
     return Hits(
-        np.append(other.tracks, one.tracks[new]),
-        np.append(other.scores, one.scores[new]),
-        other.addresses + [one.addresses[place] for place in new.tolist()],
+        np.append(one.tracks, other.tracks[new]),
+        np.append(one.scores, other.scores[new]),
+        one.addresses + [other.addresses[place] for place in new.tolist()],
         0,
     )

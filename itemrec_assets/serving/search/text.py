@@ -33,6 +33,8 @@ STUB = 3
 BROAD = 20_000
 
 SCHEMA = schema.schema()
+Choice = tuple[Query, float]
+"""A way to match, and its score."""
 
 
 class Reading(IntEnum):
@@ -64,9 +66,11 @@ def restricted(query: Query, filters: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Must, each) for each in musts])
 
 
-def _best(choices: Iterable[tuple[Query, float]]) -> Query:
+def _best(choices: Iterable[Choice]) -> Query:
     scored = [Query.const_score_query(query, score) for query, score in choices]
-    return scored[0] if len(scored) == 1 else Query.disjunction_max_query(scored)
+    if len(scored) > 1:
+        return Query.disjunction_max_query(scored)
+    return scored[0] if scored else Query.empty_query()
 
 
 def _near(field: str, word: str, typos: int, prefix: bool = False) -> Query:
@@ -83,6 +87,7 @@ class Text:
                 f"The text has {len(typed):,} characters, and a search takes {MAX_CHARACTERS} at "
                 "most. Shorten it."
             )
+        self._searcher = searcher
         self.typed = typed.encode(errors="replace").decode()
         every = words(self.typed)
         self.key = "".join(every)
@@ -122,27 +127,33 @@ class Text:
             clauses += [(Occur.Should, matches[w]) for w in self.words if w not in telling]
         else:
             clauses = [(Occur.Must, match) for match in matches.values()]
+        artists = map(schema.artist_token, (self.typed, f"the {self.typed}"))
+        if by_artist := self._present(schema.TOKENS, artists, WHOLE_BONUS):
+            clauses.append((Occur.Should, _best(by_artist)))
+        by_words = Query.boolean_query(clauses)
         # A whole name counts in full even where its words do not: "letitbe", or "title by artist".
-        by_words = Query.boolean_query([*clauses, (Occur.Should, self._by_artist())])
-        return Query.disjunction_max_query([by_words, self.whole_name(reading)])
+        whole = self._whole_names(reading)
+        return Query.disjunction_max_query([by_words, _best(whole)]) if whole else by_words
 
     def whole_name(self, reading: Reading) -> Query:
+        return _best(self._whole_names(reading))
+
+    def _whole_names(self, reading: Reading) -> list[Choice]:
         credited, whole = 1 + CREDITED_BONUS, 1 + WHOLE_BONUS
         choices = [
-            (term(schema.TOKENS, schema.id_token(self.typed)), credited),
-            (term(schema.CREDITED, self.key), credited),
-            (term(schema.WHOLE, self.key), whole),
-            (Query.term_set_query(SCHEMA, schema.CREDITED, list(self.keys)), whole + WHOLE_BONUS),
-            (Query.term_set_query(SCHEMA, schema.WHOLE, self._turned), 1 + WHOLE_BONUS / 2),
+            *self._present(schema.TOKENS, [schema.id_token(self.typed)], credited),
+            *self._present(schema.CREDITED, [self.key], credited),
+            *self._present(schema.CREDITED, self._turned, whole + WHOLE_BONUS),
+            *self._present(schema.WHOLE, [self.key, *self._turned], whole),
         ]
         if reading >= Reading.TYPOS and len(self.key) >= SHORTEST_WITH_TYPO:
             choices.append((_near(schema.CREDITED, self.key, 1), credited * TYPO_QUALITY))
             choices.append((_near(schema.WHOLE, self.key, 1), whole * TYPO_QUALITY))
-        return _best(choices)
+        return choices
 
-    def _by_artist(self) -> Query:
-        names = (self.typed, f"the {self.typed}")
-        return _best([(any_token(map(schema.artist_token, names)), WHOLE_BONUS)])
+    def _present(self, field: str, values: Iterable[str], score: float) -> list[Choice]:
+        """Without the terms that no document has, a query is often one that tantivy can skip in."""
+        return [(term(field, v), score) for v in values if self._searcher.doc_freq(field, v)]
 
     def _knows(self, word: str) -> bool:
         return word in self._counts and self._count(word) > 0
@@ -171,8 +182,6 @@ class Text:
             if typos:
                 unfinished = word == self.unfinished and len(word) > SHORTEST_WITH_TYPO
                 choices.append((_near(field, word, typos, unfinished), quality * TYPO_QUALITY))
-        if not choices:
-            return Query.empty_query()
         return _best((query, quality * self._shares[word]) for query, quality in choices)
 
 
