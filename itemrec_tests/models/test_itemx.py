@@ -181,7 +181,7 @@ def test_small_logs_get_enough_steps_and_big_ones_fewer_draws():
     def pairs(entries):
         return entries * np.prod(schedule(np.broadcast_to(np.float32(1), entries)))
 
-    assert pairs(5000) == FEWEST_PAIRS
+    assert pairs(500) == FEWEST_PAIRS
     assert pairs(200_000) == 200_000
     assert pairs(4 * FULL_PAIRS) == 2 * FULL_PAIRS
 

@@ -78,7 +78,7 @@ ITEMX = Recipe(
     fit,
     Embedding,
     defaults={
-        # Every group but popularity, which the vectors learn anyway, does no harm even as noise.
+        # A useless group does no harm. Popularity trades one MPR for the other, so it must earn it.
         "features": [name for name in GROUPS if name != "popularity"],
         "epochs": 10,
         "radius": 3,

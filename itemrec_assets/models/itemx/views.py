@@ -22,8 +22,8 @@ from itemrec_assets.models.recipe import Parameters
 RATE = 0.1
 TINY_LENGTH = 0.01
 CHUNK = 1 << 15  # pairs, which are shuffled in the cache
-FEWEST_PAIRS = 30_000  # an epoch
-FEWEST_VISITS = 3_000_000  # entries that an epoch may scan to find them
+FEWEST_PAIRS = 5000  # an epoch
+MOST_VISITS = 3_000_000  # entries that an epoch may scan to make up that number
 FULL_PAIRS = 5_000_000  # an epoch; a third of any more are drawn
 HIT_QUANTILE = 0.99
 POPULARITY_RANGE = 50
@@ -61,7 +61,7 @@ def views(parameters: Parameters) -> tuple[View, View]:
         negative_exponent=parameters["negative_exponent"],
         regularisation=0.0,
         origin=0.5,
-        identity=0.4,
+        identity=0.7,
     )
     return taste, detail
 
@@ -99,7 +99,7 @@ def negative_weights(mass: Floats, exponent: float) -> Floats:
 def schedule(weights: Floats) -> tuple[int, float]:
     """An epoch's rounds over the entries, and the share of each that is drawn."""
     pairs = float(weights.sum(dtype=np.float64))
-    rounds = min(ceil(FEWEST_PAIRS / pairs), ceil(FEWEST_VISITS / len(weights)))
+    rounds = min(ceil(FEWEST_PAIRS / pairs), ceil(MOST_VISITS / len(weights)))
     return rounds, min(1, (FULL_PAIRS + (pairs - FULL_PAIRS) / 3) / pairs)
 
 
