@@ -48,10 +48,11 @@ CATALOGUE = """
         ) WHERE tag <> '(no genres listed)' GROUP BY track_id
     ), tracks AS (
         SELECT track_id, coalesce(own.title, heard.title) AS title,
-            coalesce(nullif(own.artist, ''), heard.artist, nullif(array_to_string(creators, '; '), ''))
-                AS artist,
+            coalesce(nullif(own.artist, ''), heard.artist,
+                nullif(array_to_string(creators, '; '), '')) AS artist,
             creators, coalesce(own.album, heard.album) AS album,
-            CASE WHEN own.duration_ms > 0 THEN own.duration_ms ELSE heard.duration_ms END AS duration_ms,
+            CASE WHEN own.duration_ms > 0 THEN own.duration_ms ELSE heard.duration_ms END
+                AS duration_ms,
             release_date, coalesce(own.podcast OR heard.podcast, false) AS podcast,
             features, numbers, own.track_id IS NOT NULL AS listed
         FROM own FULL JOIN heard USING (track_id)
@@ -116,7 +117,8 @@ def _features(db: duckdb.DuckDBPyConnection, names: Sequence[str]) -> str:
     columns = ""
     for at, name in enumerate(names, 1):
         [(is_numeric,)] = db.execute(
-            f"""SELECT count(numbers[{at}]) > {IS_MEASURE} * count() FILTER (NOT is_blank(features[{at}]))
+            f"""SELECT count(numbers[{at}])
+                > {IS_MEASURE} * count() FILTER (NOT is_blank(features[{at}]))
             FROM listed"""
         ).fetchall()
         is_id = re.search(r"(?i:(^|[ _-])id)$|[a-z]I[dD]$", name)
@@ -149,8 +151,8 @@ def _counts(db: duckdb.DuckDBPyConnection, catalogue: str, sources: Sources) -> 
             count(descriptors) AS "with descriptors",
             count() FILTER (podcast) AS "podcasts",
             (SELECT count() FROM repeated) AS "listed more than once",
-            (SELECT count() FROM {resolved(side, sources.aliases)} ANTI JOIN {catalogue} USING (track_id))
-                AS "unknown, but with tags or descriptors"
+            (SELECT count() FROM {resolved(side, sources.aliases)}
+                ANTI JOIN {catalogue} USING (track_id)) AS "unknown, but with tags or descriptors"
         FROM {catalogue}
     """)
     return dict(zip((column[0] for column in found.description), found.fetchall()[0], strict=True))

@@ -47,19 +47,21 @@ ECHOES = f"""
             > INTERVAL {SAME_PLAY_SECONDS} SECOND AS is_new
         FROM plays
     ), bouts AS (
-        SELECT *, count() FILTER (is_new) OVER (PARTITION BY user_id, heard ORDER BY timestamp) AS bout
+        SELECT *, count() FILTER (is_new)
+            OVER (PARTITION BY user_id, heard ORDER BY timestamp) AS bout
         FROM gaps
     ), by_length AS (
         SELECT * EXCLUDE (nth), CASE WHEN ms_played IS NULL THEN rank ELSE -1 END AS witness FROM (
             SELECT *, row_number() OVER (
                 PARTITION BY user_id, heard, bout, ms_played, rank ORDER BY {COLUMNS}) AS nth
             FROM bouts
-        ) QUALIFY ms_played IS NULL
-            OR row_number() OVER (PARTITION BY user_id, heard, bout, ms_played, nth ORDER BY rank) = 1
+        ) QUALIFY ms_played IS NULL OR row_number()
+            OVER (PARTITION BY user_id, heard, bout, ms_played, nth ORDER BY rank) = 1
     ), kept AS (
         FROM (
             SELECT *, row_number() OVER (
-                PARTITION BY user_id, heard, bout, witness ORDER BY ms_played DESC, {COLUMNS}) AS nth
+                PARTITION BY user_id, heard, bout, witness ORDER BY ms_played DESC, {COLUMNS}
+            ) AS nth
             FROM by_length
         ) QUALIFY row_number() OVER (PARTITION BY user_id, heard, bout, nth ORDER BY witness) = 1
     )

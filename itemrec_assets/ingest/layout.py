@@ -6,7 +6,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from typing import Any, Literal
@@ -80,7 +80,7 @@ def wrong_encoding(part: Part, encoding: str, section: str, where: str = "") -> 
 def read_layout(
     part: Part, words: Collection[str], encoding: str, section: str, header: Sequence[str] = ()
 ) -> Layout:
-    """`words` are column names by which to know the header; `header` stands in for a missing one."""
+    """`words` are column names that mark the header; `header` stands in for a missing one."""
     with part.open() as stream:
         head = stream.read(HEAD)
     if head.startswith(b"PAR1"):
@@ -170,10 +170,13 @@ def _json_layout(layout: Layout, records: Iterator[Any]) -> Layout:
     return replace(layout, names=names, sample=[[row.get(n, "") for n in names] for row in rows])
 
 
-def split_rows(lines: Any, delimiter: str, quoted: bool, strict: bool = False) -> Any:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+def split_rows(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = False) -> Any:
     return csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
     )
 
 
@@ -190,7 +193,7 @@ def _with_header(layout: Layout, lines: list[str], words: Collection[str]) -> La
 
     def fit(choice: tuple[int, str]) -> tuple[int, bool, int, int]:
         at, delimiter = choice
-        cells = next(split_rows([lines[at]], delimiter, quoted=True), [])
+        cells: list[str] = next(split_rows([lines[at]], delimiter, quoted=True), [])
         filled = sum(bool(cell.strip()) for cell in cells)
         return len(known & {key(cell) for cell in cells}), filled > 1, -at, filled
 

@@ -44,6 +44,7 @@ STRAY = "a time before 1980 or more than a year ahead"
 UNKNOWN_EVENT = "an unknown event name"
 ON_PURPOSE = (FORGOTTEN, EMPTY, PRIVATE, IGNORED)
 
+PLAYED = "coalesce(raw_ms_played, raw_seconds_played)"
 ABOUT_THE_TRACK = ("title", "artist", "album", "duration_ms", "duration_seconds", "podcast")
 WORDS = tuple(vocabulary(EVENT_COLUMNS, *(known.columns for known in FORMATS.values())))
 
@@ -68,9 +69,9 @@ def columns_of(layout: Layout, source: EventSource) -> Columns:
             raise missing(layout, f'has no column "{names[0]}"', f"events.columns.{role}=NAME")
         if found:
             columns[role] = found
-    if "user_id" not in given and not present(columns.get("user_id", ()), layout.names):
-        if added := present(EVENT_COLUMNS["user_id"], layout.names)[:1]:  # exports joined by hand
-            columns["user_id"] = added
+    has_user = "user_id" in given or present(columns.get("user_id", ()), layout.names)
+    if usual and not has_user and (added := present(EVENT_COLUMNS["user_id"], layout.names)):
+        columns["user_id"] = added[:1]  # several people's exports, joined by hand
     if layout.kind.startswith("json") and not usual:
         late = ("event", "ms_played", "rating")
         columns = {role: (role,) for role in late if role not in given} | columns
@@ -141,10 +142,12 @@ class Mapping:
         """The canonical columns, with what the log says of each track."""
         about = """, raw_title AS title, raw_artist AS artist, raw_album AS album, duration_ms,
             flag(raw_podcast) AS podcast"""
+        skipped = "CASE WHEN event = 'play' AND flag(raw_skipped) THEN 'skip' ELSE event END"
+        event = skipped if "skipped" in self.columns else "event"
         return f"""
             SELECT CASE WHEN bin > 0 THEN user_id END AS user_id, track_id,
                 make_timestamptz(epoch_us(began)) AS timestamp,
-                CASE WHEN event = 'play' AND flag(raw_skipped) THEN 'skip' ELSE event END AS event,
+                {event} AS event,
                 ms_played, rating::FLOAT AS rating, bin {about if self.describes_tracks else ""}
             FROM ({self.rows()})"""
 
@@ -199,10 +202,11 @@ class Mapping:
                 ) from None
             return f"epoch_us({parsed}::TIMESTAMPTZ)"
         order = source.date_order
-        sample = layout.values(self.columns["timestamp"][0].split(JOINER)[0])
+        column = self.columns["timestamp"][0].split(JOINER)[0]
+        sample, unsampled_text = layout.values(column), self.scan.types.get(column) == "VARCHAR"
         if sample and all(map(SERIAL_DAY.fullmatch, sample)):
             return "epoch_us(serial_time(raw_timestamp)::TIMESTAMPTZ)"
-        if not order and (layout.kind == "parquet" or any(map(DAY_AND_MONTH.match, sample))):
+        if not order and (unsampled_text or any(map(DAY_AND_MONTH.match, sample))):
             cells = f"SELECT {self._cells} FROM {self.scan.rows()}"
             order = order_in_column(self.scan.db, cells, "raw_timestamp", layout.part, "events")
         time = f"micros(raw_timestamp, {literal(order)})"
@@ -215,8 +219,8 @@ class Mapping:
         others = literal(names.pop("*", None))
         default = literal(self.source.default_event)
         if self.source.default_event == "play":
-            lone_rating = "NOT is_blank(raw_rating) AND raw_ms_played IS NULL"
-            default = f"CASE WHEN {lone_rating} AND raw_seconds_played IS NULL THEN 'rate' ELSE 'play' END"
+            lone_rating = f"NOT is_blank(raw_rating) AND {PLAYED} IS NULL"
+            default = f"CASE WHEN {lone_rating} THEN 'rate' ELSE 'play' END"
         by_key = {key(name): kind for name, kind in names.items()}
         exact = {**{kind: by_key[key(kind)] for kind in EVENT_KINDS}, **self.source.event_names}
         quick = " ".join(f"WHEN raw_event = {literal(n)} THEN '{k}'" for n, k in exact.items())
@@ -231,13 +235,12 @@ class Mapping:
         total = "'total' IN (key(raw_user_id), key(raw_track_id), key(raw_timestamp))"
         bounds = (EARLIEST, datetime.now(UTC) + MOST_AHEAD)
         earliest, latest = (int(bound.timestamp() * 1e6) for bound in bounds)
-        played = "coalesce(raw_ms_played, raw_seconds_played)"
         return {
             FORGOTTEN: f"sha256(user_id) IN ({', '.join(map(literal, forgotten))})"
             if forgotten
             else "false",
             NOT_JSON: "not_a_record",
-            EMPTY: f"time IS NULL AND ({nothing} OR {header} OR {total})"
+            EMPTY: f"CASE WHEN time IS NULL THEN {nothing} OR {header} OR {total} END"
             if self.scan.layout.kind == "csv"
             else "false",
             PRIVATE: "false" if keep_private else "flag(raw_private)",
@@ -251,10 +254,10 @@ class Mapping:
             UNKNOWN_EVENT: "event IS NULL",
             NEGATIVE: "ms_played < 0",
             "a play length that is not a number (see events.decimal)": (
-                f"ms_played > 1e10 OR (ms_played IS NULL AND NOT is_blank({played}))"
+                f"coalesce(ms_played > 10000000000, NOT is_blank({PLAYED}))"
             ),
             "a rating that is missing or not a number (see events.decimal)": (
-                "rating IS NULL AND (event = 'rate' OR NOT is_blank(raw_rating))"
+                "CASE WHEN rating IS NULL THEN event = 'rate' OR NOT is_blank(raw_rating) END"
             ),
             STRAY: f"time NOT BETWEEN {earliest} AND {latest}",
         }

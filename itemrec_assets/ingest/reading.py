@@ -28,6 +28,7 @@ from itemrec_assets.ingest.shards import (
     MICROS_A_DAY,
     NO_TRACKS,
     PARQUET,
+    Day,
     FileReport,
     Shard,
     parquet,
@@ -142,15 +143,16 @@ class _Reader:
             WHERE bin = {number} GROUP BY ALL ORDER BY n DESC, 1 LIMIT 10"""
         ).fetchall()
         shown = ", ".join(f"{name!r} in {count:,} row{'s' * (count > 1)}" for name, count in names)
+        answer = shlex.quote(f"events.event_names.{names[0][0]}=ignore")
         return ItemrecError(
-            f"{mapping.scan.layout.part} has event names that are not known: {shown}. Say what each "
-            f"means, as in --set {shlex.quote(f'events.event_names.{names[0][0]}=ignore')}. "
+            f"{mapping.scan.layout.part} has event names that are not known: {shown}. "
+            f"Say what each means, as in --set {answer}. "
             f"The choices are {', '.join(EVENT_KINDS)} and ignore."
         )
 
     def finish(self) -> FileReport:
         self._write_tracks()
-        days = {}
+        days: dict[int, Day] = {}
         for month in sorted({folder.name for folder in self.bins.glob("*/bin=*")}):
             files = sorted(self.bins.glob(f"*/{month}/*"))
             days |= self._write_month(files, self.draft / f"{month.removeprefix('bin=')}.parquet")
@@ -176,7 +178,8 @@ class _Reader:
                 continue
             if out in self.named:
                 ways.append(f"""
-                    SELECT * REPLACE (tidy(title) AS title, tidy(artist) AS artist, tidy(album) AS album)
+                    SELECT * REPLACE (
+                        tidy(title) AS title, tidy(artist) AS artist, tidy(album) AS album)
                     FROM (SELECT track_id, title, artist, album, duration_ms, podcast,
                         count() AS plays, min(timestamp) AS first_heard
                     FROM {parquet(files)} GROUP BY ALL)""")
@@ -185,15 +188,14 @@ class _Reader:
         union = " UNION ALL BY NAME ".join(f"({way})" for way in ways)
         self.db.execute(f"COPY ({union}) TO {literal(self.draft / 'tracks.parquet')} ({PARQUET})")
 
-    def _write_month(self, files: list[Path], out: Path) -> dict[int, tuple[int, int, int, int]]:
+    def _write_month(self, files: list[Path], out: Path) -> dict[int, Day]:
         """Equal rows have equal hashes, so a month whose hashes all differ is kept as it is."""
         times, hashes = self._hashes(files)
         rows, in_order = len(hashes), np.sort(hashes)
         repeats = bool((in_order[1:] == in_order[:-1]).any())
         if repeats or self.named or len(files) > 1:
-            self.db.execute(
-                f"COPY (SELECT DISTINCT {COLUMNS} FROM {parquet(files)}) TO {literal(out)} ({PARQUET})"
-            )
+            query = f"SELECT {'DISTINCT' if repeats else ''} {COLUMNS} FROM {parquet(files)}"
+            self.db.execute(f"COPY ({query}) TO {literal(out)} ({PARQUET})")
         else:
             files[0].rename(out)
         if repeats:

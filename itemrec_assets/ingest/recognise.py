@@ -15,7 +15,6 @@ from itemrec_assets.ingest.columns import (
     JOINER,
     Columns,
     key,
-    listed,
     present,
     spelled_out,
 )
@@ -108,14 +107,12 @@ def _format_of(layout: Layout) -> FormatName:
     for name, known in FORMATS.items():
         if known.known_by and all(present(one.split("|"), layout.names) for one in known.known_by):
             return name
-    if layout.kind == "csv":
-        head = "\n".join(
-            [*layout.above, *(layout.delimiter.join(row) for row in layout.sample[:5])]
-        )
-        for name, known in FORMATS.items():
-            if known.first_row and re.search(known.first_row, head, re.MULTILINE):
-                if not present(EVENT_COLUMNS["timestamp"], layout.names):
-                    return name
+    if layout.kind != "csv" or present(EVENT_COLUMNS["timestamp"], layout.names):
+        return "table"
+    head = "\n".join([*layout.above, *map(layout.delimiter.join, layout.sample[:5])])
+    for name, known in FORMATS.items():
+        if known.first_row and re.search(known.first_row, head, re.MULTILINE):
+            return name
     return "table"
 
 
@@ -225,41 +222,29 @@ def recognise_catalogue(settings: CatalogueSettings, root: Path) -> CatalogueSet
 
 def remarks(events: Sequence[EventSource]) -> list[str]:
     """What was assumed about the logs, in sentences for `init` to print."""
-    said = []
+    said = [remark for source in events for remark in _assumptions(source)]
     people: dict[str, list[str]] = defaultdict(list)
     for source in events:
-        name, columns = (
-            _shown(source),
-            {role for role, names in listed(source.columns).items() if names},
-        )
         if source.user:
-            people[source.user].append(name)
-        if source.include and not FORMATS[source.format].personal:
-            said.append(
-                f"Of {source.path}, only files named {' or '.join(source.include)} are read."
-            )
-        if source.format == "table" and not columns & {
-            "event",
-            "ms_played",
-            "seconds_played",
-            "rating",
-        }:
-            if source.default_event == "play":
-                said.append(
-                    f"{name} gives no event names or play lengths, so each row is a full listen. "
-                    "If that is wrong, set events.columns.ms_played, .event or events.default_event."
-                )
-        if source.format == "scrobbler-log" and source.timezone == "UTC":
-            said.append(f"If the player behind {name} keeps local time, set events.timezone.")
-    said += [
-        f'Taken as the history of one person, "{user}": {", ".join(names)}.'
-        for user, names in people.items()
-    ]
+            people[source.user].append(_shown(source))
+    for user, names in people.items():
+        said.append(f'Taken as the history of one person, "{user}": {", ".join(names)}.')
     if sum(map(len, people.values())) > 1:
-        said.append(
-            "To split or join those people, change `user` under [[events]] in itemrec.toml."
-        )
+        said.append("To split or join people, change `user` under [[events]] in itemrec.toml.")
     return said
+
+
+def _assumptions(source: EventSource) -> Iterable[str]:
+    if source.include and not FORMATS[source.format].personal:
+        yield f"Of {source.path}, only files named {' or '.join(source.include)} are read."
+    measured = any(map(source.columns.get, ("ms_played", "seconds_played", "rating")))
+    if source.format == "table" and not measured:
+        yield (
+            f"{_shown(source)} has no column of play lengths, so any play in it is a full listen. "
+            "If it does have one, set events.columns.ms_played."
+        )
+    if source.format == "scrobbler-log" and source.timezone == "UTC":
+        yield f"If the player behind {_shown(source)} keeps local time, set events.timezone."
 
 
 def _shown(source: EventSource) -> str:

@@ -46,7 +46,10 @@ class Scan:
 
     def column(self, *names: str) -> str:
         """The first of these columns that has a value, as trimmed text."""
-        cells = [f"cell({self._text(name)})" for name in names]
+        cells = [
+            f"cell({self._text(n)})" if self.types.get(n, "VARCHAR") == "VARCHAR" else self._text(n)
+            for n in names
+        ]
         return f"coalesce({', '.join(cells)})" if cells else "NULL::VARCHAR"
 
     def _text(self, name: str) -> str:
@@ -63,6 +66,8 @@ class Scan:
         column, kind = identifier(name), self.types.get(name, "VARCHAR")
         if kind.endswith("]"):
             return f"to_json({column})::VARCHAR"
+        if kind == "BLOB":  # text, from writers that do not mark it as such
+            return f"try(decode({column}))"
         if kind in ("DOUBLE", "FLOAT"):  # pandas saves whole numbers so, once one is missing
             return f"nullif(regexp_replace({column}::VARCHAR, '\\.0$', ''), 'nan')"
         return f"{column}::VARCHAR"
@@ -144,7 +149,8 @@ class Scan:
         found = self.db.execute(
             """SELECT line, min(error_type::VARCHAR),
                 bool_and(regexp_full_match(csv_line, '[\\s,;|"]*|\\s*(#[^\\t,;]*|```\\w*)\\s*')),
-                bool_or(error_type = 'UNQUOTED VALUE' AND contains(trim(csv_line, chr(10)), chr(10)))
+                bool_or(error_type = 'UNQUOTED VALUE'
+                    AND contains(trim(csv_line, chr(10)), chr(10)))
             FROM reject_errors GROUP BY line ORDER BY line"""
         ).fetchall()
         bad_bytes = f"not {self.layout.encoding} text (see {self.section}.encoding)"
@@ -182,7 +188,7 @@ class Scan:
     def check_whole(self, last_malformed: int) -> None:
         if not self.file.ends_whole and last_malformed == len(self.layout.above) + self.file.lines:
             raise ItemrecError(
-                f"{self.layout.part} is cut short: it stops in the middle of line {last_malformed}. "
+                f"{self.layout.part} is cut short: it stops within line {last_malformed}. "
                 "Let it finish being written, or remove that line."
             )
 

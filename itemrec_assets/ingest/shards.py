@@ -16,9 +16,15 @@ NO_EVENTS = f"SELECT {', '.join(f'NULL::{c.type} AS {c.name}' for c in EVENTS)} 
 NO_TRACKS = """SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album,
     0::BIGINT AS duration_ms, false AS podcast, 0::BIGINT AS plays, now() AS first_heard
     WHERE false"""
-PARQUET = "FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false"
+# Quick to write: ids are too many for a dictionary to pay, and times shrink as differences.
+PARQUET = """FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 64,
+    WRITE_BLOOM_FILTER false"""
 MICROS_A_DAY = 86_400_000_000
 EPOCH = date(1970, 1, 1)
+
+
+Day = tuple[int, int, int, int]
+"""The number of a day's events, a digest of them, and their first and last time."""
 
 
 class FileReport(BaseModel):
@@ -36,8 +42,8 @@ class FileReport(BaseModel):
     shard: str
     named: bool
     """Its rows say more of a track than the id."""
-    days: dict[int, tuple[int, int, int, int]]
-    """For each day since 1970: its events, a digest of them, and their first and last time."""
+    days: dict[int, Day]
+    """By days since 1970."""
 
     @property
     def rejected(self) -> int:

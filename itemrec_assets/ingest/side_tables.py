@@ -91,8 +91,8 @@ class SideTables:
         self._cells: list[str] = []
         define_macros(db)
         db.execute("""
-            CREATE TABLE listed (track_id TEXT, title TEXT, artist TEXT, creators TEXT[], album TEXT,
-                duration_ms BIGINT, release_date DATE, podcast BOOLEAN, tags TEXT[],
+            CREATE TABLE listed (track_id TEXT, title TEXT, artist TEXT, creators TEXT[],
+                album TEXT, duration_ms BIGINT, release_date DATE, podcast BOOLEAN, tags TEXT[],
                 features TEXT[], numbers DOUBLE[]);
             CREATE TABLE tagged (track_id TEXT, tags TEXT[]);
             CREATE TABLE described (track_id TEXT, descriptors FLOAT[])
@@ -108,8 +108,8 @@ class SideTables:
         lengths = self.db.execute("SELECT DISTINCT len(descriptors) FROM described").fetchall()
         if len(lengths) > 1:
             raise ItemrecError(
-                f"{self.settings.audio_features} has rows of {lengths[0][0]} and of {lengths[1][0]} "
-                "descriptors. Give every track the same number of them."
+                f"{self.settings.audio_features} has rows of {lengths[0][0]} and of "
+                f"{lengths[1][0]} descriptors. Give every track the same number of them."
             )
 
     def _load(self, path: str | None, fill: Callable[[Scan], dict[str, str]]) -> None:
@@ -189,12 +189,13 @@ class SideTables:
                 f"NOT is_blank(coalesce(duration_ms, duration_seconds)) AND {duration} IS NULL"
             ),
             "a release date that cannot be read": (
-                f"NOT is_blank(release_date) AND trim(release_date, '0-') <> '' AND {released} IS NULL"
+                f"NOT is_blank(release_date) AND trim(release_date, '0-') <> '' "
+                f"AND {released} IS NULL"
             ),
         }
 
     def _others(self, scan: Scan, columns: Columns) -> dict[str, str]:
-        """The cells that do not just say which track a row is about, in the order of their names."""
+        """The cells that do not say which track a row is about, in the order of their names."""
         naming = {
             n for role in ("track_id", "title", "artist", "album") for n in columns.get(role, ())
         }
@@ -242,7 +243,8 @@ class SideTables:
     def _wide_tag(self, name: str, cell: str) -> str:
         """A mark or a weight in a column gives the column's name; other text is itself a tag."""
         return f"""CASE WHEN NOT flag({cell}) OR regexp_full_match({cell}, '{NOTHING}') THEN []
-            WHEN regexp_full_match({cell}, '(?i)[\\d.,]+|true|t|yes|y|x') THEN [tidy({literal(name)})]
+            WHEN regexp_full_match({cell}, '(?i)[\\d.,]+|true|t|yes|y|x')
+                THEN [tidy({literal(name)})]
             ELSE items({cell}, '[|]') END"""
 
     def _descriptors(self, scan: Scan) -> dict[str, str]:
@@ -265,7 +267,8 @@ class SideTables:
         lists = [f"[{', '.join(f'{number}({cell})' for cell in measures.values())}]::DOUBLE[]"]
         lists += [f"list_transform(as_list({c}), lambda x: number_with_point(x))" for c in vectors]
         self.db.execute(f"""
-            INSERT INTO described SELECT track_id, list_transform(found, lambda x: coalesce(x, 'nan'))
+            INSERT INTO described
+            SELECT track_id, list_transform(found, lambda x: coalesce(x, 'nan'))
             FROM (SELECT track_id, flatten([{", ".join(lists)}]) AS found FROM cells)
             WHERE list_count(found) > 0
         """)

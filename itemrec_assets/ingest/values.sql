@@ -1,20 +1,25 @@
 -- How the text of a cell becomes a value. Each macro gives NULL for what it cannot read.
 -- The common spelling is tried first, because CASE and coalesce skip the rest for such rows.
 
-CREATE OR REPLACE MACRO cell(x) AS nullif(trim(x), '');
+CREATE OR REPLACE MACRO cell(x) AS CASE
+    WHEN x BETWEEN '!' AND '~' AND NOT suffix(x, ' ') AND NOT suffix(x, chr(160)) THEN x
+    WHEN x IS NOT NULL THEN nullif(trim(x), '')
+END;
 
 CREATE OR REPLACE MACRO key(x) AS regexp_replace(lower(x), '[\s_()-]+', '', 'g');
 
 CREATE OR REPLACE MACRO is_blank(x) AS
-    x IS NULL OR lower(x) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-', 'unknown');
+    coalesce(lower(x) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-', 'unknown'), true);
 
 CREATE OR REPLACE MACRO flag(x) AS
     NOT (is_blank(x) OR lower(x) IN ('false', 'f', 'no', 'n', '0', '0.0'));
 
 -- Names and identity
 
-CREATE OR REPLACE MACRO tidy(x) AS
-    cell(regexp_replace(nfc_normalize(x), '[\pZ\p{Cc}]+', ' ', 'g'));
+CREATE OR REPLACE MACRO tidy(x) AS CASE
+    WHEN regexp_full_match(x, '[!-~]+( [!-~]+)*') THEN x
+    ELSE nullif(trim(regexp_replace(nfc_normalize(x), '[\pZ\p{Cc}]+', ' ', 'g')), '')
+END;
 
 CREATE OR REPLACE MACRO fold(x) AS translate(lower(tidy(x)), '‘’“”–—‐ς', '''''""---σ');
 
@@ -59,10 +64,10 @@ CREATE OR REPLACE MACRO grouped_by_points(x) AS
     THEN try_cast(replace(regexp_replace(x, '[.''\pZ]', '', 'g'), ',', '.') AS DOUBLE) END;
 
 CREATE OR REPLACE MACRO number_with_point(x) AS
-    finite(coalesce(try_cast(x AS DOUBLE), grouped_by_commas(signed(x))));
+    CASE WHEN x IS NOT NULL THEN coalesce(finite(try_cast(x AS DOUBLE)), grouped_by_commas(signed(x))) END;
 
 CREATE OR REPLACE MACRO number_with_comma(x) AS
-    finite(coalesce(grouped_by_points(signed(x)), try_cast(x AS DOUBLE)));
+    CASE WHEN x IS NOT NULL THEN coalesce(grouped_by_points(signed(x)), finite(try_cast(x AS DOUBLE))) END;
 
 -- 3:45 or 1:03:45
 CREATE OR REPLACE MACRO clock_seconds(x) AS CASE WHEN regexp_full_match(x, '\d+(:[0-5]\d){1,2}')
@@ -115,7 +120,7 @@ CREATE OR REPLACE MACRO spelled_time(x, date_order) AS list_transform(
 
 -- Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size
 CREATE OR REPLACE MACRO unix_micros(n) AS try_cast(
-    n * CASE WHEN n < 1e11 THEN 1e6 WHEN n < 1e14 THEN 1e3 WHEN n < 1e17 THEN 1 ELSE 1e-3 END
+    CASE WHEN n < 1e11 THEN n * 1e6 WHEN n < 1e14 THEN n * 1e3 WHEN n < 1e17 THEN n ELSE n / 1e3 END
 AS BIGINT);
 
 -- Microseconds since 1970. A number like 1.58E+09 has lost its digits in a spreadsheet.

@@ -54,7 +54,7 @@ def _undotted(names: object) -> object:
     """TOML and --set take a name like track.play for a table within a table."""
     if not isinstance(names, dict):
         return names
-    flat = {}
+    flat: dict[str, object] = {}
     for name, value in names.items():
         inner = _undotted(value)
         flat |= (
@@ -96,9 +96,11 @@ class EventSource(Section):
     """The decimal mark, a point or a comma. As each file's numbers show, if unset."""
     default_event: EventName = "play"
     """What a row is when it names no event."""
-    columns: dict[EventRole, str | tuple[str, ...]] = {}
+    columns: dict[EventRole, str | tuple[str, ...]] = Field(default_factory=dict)
     """Your name for each column. Of a list, the first with a value counts; "" uses none."""
-    event_names: Annotated[dict[str, EventName], BeforeValidator(_undotted)] = {}
+    event_names: Annotated[dict[str, EventName], BeforeValidator(_undotted)] = Field(
+        default_factory=dict
+    )
     """What each of your event names means. ignore leaves its rows out; "*" is any other name."""
 
 
@@ -119,7 +121,7 @@ class CatalogueSettings(Section):
     """dmy or mdy, for dates like 01/02/2024. If unset, the file must prove its own order."""
     decimal: DecimalMark | None = None
     """The decimal mark, a point or a comma. As each file's numbers show, if unset."""
-    columns: dict[TrackRole, str | tuple[str, ...]] = {}
+    columns: dict[TrackRole, str | tuple[str, ...]] = Field(default_factory=dict)
     """Your name for each column of the tracks table; "" uses none."""
 
 

@@ -29,7 +29,8 @@ def catalogue(desk):
         "track_id,title,artist,duration_ms,release_date,bpm,mood,label_id\n"
         '007,"Tide, Part 1",Mara Vey,225000,1999-12-31,99.5,calm|dark,4\n8,Reef,,,2001,,,\n',
         "\ufeffOur tracks\r\n\r\nID;Name;Artist Name;Duration (ms);Released;BPM;Mood;Label ID\r\n"
-        "8;Reef;;n/a;2001;n/a;;\r\n;;;;;;;\r\n007;Tide, Part 1;Mara Vey;3:45;31/12/1999;99,5;calm|dark;4",
+        "8;Reef;;n/a;2001;n/a;;\r\n;;;;;;;\r\n"
+        "007;Tide, Part 1;Mara Vey;3:45;31/12/1999;99,5;calm|dark;4",
     ],
 )
 def test_listed_and_heard_tracks(catalogue, tracks):
