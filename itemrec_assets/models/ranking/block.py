@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking import loops
+from itemrec_assets.models.ranking import loops, stretches
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 
@@ -23,6 +23,8 @@ class Walk(NamedTuple):
     memory: float | None = None
     """If set, what was heard lately weighs more: see `Evidence.weights`."""
     across_sessions: bool = False
+    stretch: tuple[stretches.Kind, int] | None = None
+    """If set, a visit counts as far as its surroundings are of this kind, within this reach."""
 
 
 class Reached(NamedTuple):
@@ -62,11 +64,15 @@ class Block:
         offsets = np.zeros(len(groups) + 1, np.int64)
         columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
         spans = evidence.people if walk.across_sessions else evidence.listeners
-        weights = evidence.weights(None), evidence.weights(walk.memory)
+        leaving = (
+            evidence.once(stretches.around, *walk.stretch)
+            if walk.stretch
+            else evidence.weights(None)
+        )
         loops.walk(
             groups,
             start.visits,
-            (evidence.people, spans, end.of_entry, *weights),
+            (evidence.people, spans, end.of_entry, leaving, evidence.weights(walk.memory)),
             1 - np.arange(walk.radius, dtype=np.float32) / walk.radius,
             self._walk_scratch,
             (offsets, columns, values),

@@ -99,10 +99,11 @@ def _best(reached: Reached, n: int) -> Numbers:
 
 
 def _best_members(evidence: Evidence, level: Level, n: int) -> sparse.csr_array:
-    """Each group's n most popular tracks, with nearly their shares of it: a large one counts more."""
+    """Each group's n most popular tracks, weighted by about their share of it."""
     groups, weights = evidence.groups(level), evidence.once(appeal)
     totals = np.bincount(groups.of_track, weights).astype(np.float32)[groups.of_track]
-    return strongest(groups.members(weights / np.maximum(totals, 1) ** 0.8), n)
+    shares = (weights / np.maximum(totals, 1) ** 0.8).astype(np.float32)
+    return strongest(groups.members(shares), n)
 
 
 def _by_appeal(evidence: Evidence) -> Numbers:

@@ -1,5 +1,6 @@
 """What both stages know about the catalogue, worked out once and on first use."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from itemrec_assets.features.albums import album_keys
+from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.ranking.groups import Groups
 from itemrec_assets.models.ranking.loops import Floats, Numbers
@@ -18,6 +20,7 @@ from itemrec_assets.models.similarity import Embedding
 Level = Literal["track", "album", "artist"]
 Fact = TypeVar("Fact")
 
+MOST_ENTRIES = 12_000_000  # of the histories; each takes about 150 bytes
 MOST_VISITS: dict[Level, int] = {"track": 128, "album": 256, "artist": 512}
 PLAIN_LISTEN = 0.5  # the weight of a listen that is not a positive
 OUTSIZED = 10  # times the median history
@@ -52,14 +55,34 @@ class Evidence:
         return self.once(_audience, level, memory)
 
     @cached_property
+    def listens(self) -> Histories:
+        """The training set's, or of a very large log each person's latest."""
+        whole, kept = self.training.listens, self._kept
+        if kept.all():
+            return whole
+        lengths = np.add.reduceat(kept, whole.offsets[:-1], dtype=np.int64)
+        offsets = np.concatenate([[0], lengths[lengths > 0].cumsum()])
+        users = whole.users[lengths > 0]
+        return Histories(offsets, whole.tracks[kept], whole.seconds[kept], users, whole.track_count)
+
+    @cached_property
+    def _kept(self) -> Mask:
+        whole = self.training.listens
+        sizes = np.diff(whole.offsets[np.flatnonzero(np.diff(whole.users, prepend=-1, append=-1))])
+        limits = range(1, sizes.max() + 1)
+        most = bisect_right(limits, MOST_ENTRIES, key=lambda n: np.minimum(sizes, n).sum())
+        kept = np.minimum(sizes, max(1, most))
+        return np.tile([False, True], len(sizes)).repeat(np.c_[sizes - kept, kept].ravel())
+
+    @cached_property
     def listeners(self) -> Numbers:
         """Of each entry."""
-        return self.training.listens.listeners()
+        return self.listens.listeners()
 
     @cached_property
     def people(self) -> Numbers:
         """Of each entry."""
-        return self.training.listens.users[self.listeners]
+        return self.listens.users[self.listeners]
 
     @cached_property
     def ages(self) -> Floats:
@@ -69,7 +92,7 @@ class Evidence:
         """
         sizes = np.bincount(self.people)
         weights = np.minimum(1, OUTSIZED * np.median(sizes[sizes > 0]) / sizes[self.people])
-        moments = pl.Series(self.training.listens.seconds).rank("dense").to_numpy()
+        moments = pl.Series(self.listens.seconds).rank("dense").to_numpy()
         so_far = np.bincount(moments, weights).cumsum()
         return (1 - so_far / so_far[-1]).astype(np.float32)[moments]
 
@@ -79,7 +102,7 @@ class Evidence:
         listens = pl.read_parquet(
             self.training.folder / "listens.parquet", columns=["positive"], glob=False
         )
-        return listens["positive"].to_numpy()
+        return listens["positive"].to_numpy()[self._kept]
 
 
 def _groups(evidence: Evidence, level: Level) -> Groups:
@@ -90,7 +113,7 @@ def _groups(evidence: Evidence, level: Level) -> Groups:
         numbers = np.where(artists < 0, artists.max() + np.cumsum(artists < 0), artists)
     elif level == "album":
         numbers = album_keys(training).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
-    return Groups.of(numbers, training.listens.tracks, evidence.people, MOST_VISITS[level])
+    return Groups.of(numbers, evidence.listens.tracks, evidence.people, MOST_VISITS[level])
 
 
 def _weights(evidence: Evidence, memory: float | None) -> Floats:

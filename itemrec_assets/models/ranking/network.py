@@ -16,6 +16,9 @@ HIDDEN = (64, 32)
 SEEDS_A_STEP = 64
 RATE = 0.01
 DECAY = 0.3
+# Most partners are no candidate at all, and predicting how many says nothing about the order. They
+# weigh less in the loss, and the odds are scaled to match, so that the chances stay true.
+OTHERS_WEIGHT = 0.1
 COLUMNS_AT_ONCE = 2048  # the hidden layers then stay in the processor's cache
 
 
@@ -57,8 +60,10 @@ class Network:
     def gradients(self, signals: Floats, shares: Floats, stands_for: Floats) -> list[Floats]:
         """Of the seeds' mean cross-entropy between `shares` and `chances`: direct, then layers."""
         logits, inputs = self.forward(signals)
-        errors = (chances(logits.reshape(shares.shape), stands_for) - shares) / len(shares)
-        errors = errors.reshape(1, -1)
+        found = shares.sum(axis=1, keepdims=True)
+        predicted = chances(logits.reshape(shares.shape), stands_for / OTHERS_WEIGHT)
+        errors = (found + OTHERS_WEIGHT * (1 - found)) * predicted - shares
+        errors = errors.reshape(1, -1) / len(shares)
         direct, layers = _outer(errors, signals)[0], []
         for layer, given in zip(self.layers[::-1], inputs[::-1], strict=False):
             layers.append(_outer(errors, given))

@@ -16,11 +16,11 @@ PLACES_OF_UNPLAYED_SEED = np.array([0, 2, 4, 14, 34])
 NEW_FOR_DAYS = 90
 
 
-def with_releases(lists: Lists, seeds: Tracks, training: Training) -> Lists:
+def add_releases(lists: Lists, seeds: Tracks, training: Training) -> None:
     """Each takes the score of the track that it pushes down, so that scores stay in order."""
     releases = _releases(training, seeds)
     places = np.where(training.played[seeds, None], PLACES, PLACES_OF_UNPLAYED_SEED)
-    tracks, scores = lists.tracks.copy(), lists.scores.copy()
+    tracks, scores = lists
     for turn in range(len(PLACES)):
         lengths = (tracks != NO_TRACK).sum(axis=1)
         wanted = np.where(releases[:, turn] == NO_TRACK, -1, np.minimum(places[:, turn], lengths))
@@ -30,7 +30,6 @@ def with_releases(lists: Lists, seeds: Tracks, training: Training) -> Lists:
                 array[rows, place + 1 :] = array[rows, place:-1]
             tracks[rows, place] = releases[rows, turn]
             scores[rows, place] = np.maximum(scores[rows, place], 0)
-    return Lists(tracks, scores)
 
 
 def _releases(training: Training, seeds: Tracks) -> Numbers:
@@ -42,7 +41,7 @@ def _releases(training: Training, seeds: Tracks) -> Numbers:
     fresh = np.flatnonzero(~training.played & (artists >= 0) & (days >= today - NEW_FOR_DAYS))
     chosen = np.full((len(seeds), len(PLACES) + 1), NO_TRACK, np.int32)
     if len(fresh):
-        fresh = fresh[np.lexsort((-days[fresh], artists[fresh]))]
+        fresh = fresh[np.argsort(artists[fresh], kind="stable")]
         first, last = (
             np.searchsorted(artists[fresh], artists[seeds], s) for s in ("left", "right")
         )

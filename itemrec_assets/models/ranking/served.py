@@ -12,7 +12,7 @@ from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.models.ranking.block import Pairs
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.ranker import Ranker
-from itemrec_assets.models.ranking.releases import with_releases
+from itemrec_assets.models.ranking.releases import add_releases
 from itemrec_assets.models.ranking.shards import map_pairs
 from itemrec_assets.models.similarity import Embedding, Scorer, Similarity, Tracks
 
@@ -75,7 +75,8 @@ def published_lists(
 ) -> Lists:
     """The top 100 of every track, or of `seeds`, with never-played tracks in them too."""
     seeds = np.arange(len(training)) if seeds is None else seeds
-    lists = with_releases(ranked_lists(training, embedding, ranker, seeds), seeds, training)
+    lists = ranked_lists(training, embedding, ranker, seeds)
+    add_releases(lists, seeds, training)
     return _filled(lists, seeds, np.ones(len(training), bool), embedding, training.compute.threads)
 
 
@@ -89,9 +90,12 @@ def ranked_lists(training: Training, embedding: Embedding, ranker: Ranker, seeds
 
 
 def _rank(ranker: Ranker, pairs: Pairs) -> Lists:
+    """The best 100, except that the best 20 warm tracks keep a place."""
     scores = ranker.score(pairs)
     order = np.argsort(-scores, axis=1)
-    ranked = Lists(*(np.take_along_axis(array, order, 1) for array in (pairs.candidates, scores)))
+    ranked = Lists(
+        np.take_along_axis(pairs.candidates, order, 1), np.take_along_axis(scores, order, 1)
+    )
     used = ranked.tracks != NO_TRACK
     warm = used & pairs.evidence.training.warm[ranked.tracks]
     reserved = warm & (warm.cumsum(axis=1) <= FEWEST_WARM)
@@ -113,6 +117,8 @@ def _filled(lists: Lists, seeds: Tracks, among: Mask, embedding: Embedding, thre
     """Tops up short lists by cosine, at a score of 0."""
     n = lists.tracks.shape[1]
     short = np.flatnonzero(lists.tracks[:, -1] == NO_TRACK)
+    if not len(short):
+        return lists
     nearest = embedding.neighbours(seeds[short], among, n, threads).tracks
     tracks = np.hstack([lists.tracks[short], nearest])
     scores = np.hstack([lists.scores[short], np.zeros(nearest.shape, np.float32)])

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 Places = NDArray[np.intp]
 
 SEEDS_A_SHARD = 1 << 18  # which share one search for nearest neighbours
-SEEDS_A_BLOCK = 256
+SEEDS_A_BLOCK = 512
 
 
 def map_pairs(

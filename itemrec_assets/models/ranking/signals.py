@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_rows
-from itemrec_assets.models.ranking import traits
+from itemrec_assets.models.ranking import stretches, traits
 from itemrec_assets.models.ranking.block import Pairs, Reached, Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, strongest, two_steps
+from itemrec_assets.models.ranking.stretches import one_artist, smooth, trodden, usually
 from itemrec_assets.models.ranking.traits import LATELY, popularity
 
 Measure = Callable[[Pairs], np.ndarray]
@@ -61,6 +62,11 @@ def same(level: Level) -> Measure:
 
 def heard_near(walk: Walk) -> Measure:
     return lambda pairs: np.log(1 + 4 * pairs.look_up(pairs.block.walk(walk), walk.end))
+
+
+def near_in(kind: stretches.Kind, reach: int) -> Measure:
+    walk = Walk("track", "track", 10, stretch=(kind, reach))
+    return lambda pairs: np.log(1 + 10 * pairs.look_up(pairs.block.walk(walk), "track"))
 
 
 def share_near(walk: Walk) -> Measure:
@@ -142,6 +148,17 @@ SIGNALS: dict[str, Signal] = {
     "two_tracks_away": Signal(two_steps_from(TRACKS), 0.25),
     "two_artists_away": Signal(two_steps_from(ARTISTS), 0.25),
     "near_lookalikes": Signal(near_lookalikes),
+    # The kind of listening
+    "near_on_trodden_step": Signal(near_in(trodden, 2)),
+    "near_on_trodden_path": Signal(near_in(trodden, 12)),
+    "near_in_artist_run": Signal(near_in(one_artist, 3)),
+    "near_in_smooth_run": Signal(near_in(smooth, 5)),
+    "on_trodden_paths": Signal(of_candidate(usually, trodden, 12)),
+    "seed_on_trodden_paths": Signal(of_seed(usually, trodden, 12)),
+    "in_artist_runs": Signal(of_candidate(usually, one_artist, 3)),
+    "seed_in_artist_runs": Signal(of_seed(usually, one_artist, 3)),
+    "in_smooth_runs": Signal(of_candidate(usually, smooth, 5)),
+    "seed_in_smooth_runs": Signal(of_seed(usually, smooth, 5)),
     # Popularity and time
     "popularity": Signal(of_candidate(popularity, "track")),
     "popularity_lately": Signal(of_candidate(popularity, "track", LATELY), 0.15),
@@ -164,6 +181,7 @@ SIGNALS: dict[str, Signal] = {
     "shared_credits": Signal(shared(traits.credits)),
     "shared_words": Signal(shared(traits.name_words)),
     "shared_tags": Signal(shared(traits.tag_weights)),
+    "shared_facts": Signal(shared(traits.facts)),
     "released_together": Signal(released_together),
     "sounds_alike": Signal(alike(traits.sound)),
 }

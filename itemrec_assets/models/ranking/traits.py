@@ -5,9 +5,10 @@ import polars as pl
 from scipy import sparse
 
 from itemrec_assets.features.encoding import labels
-from itemrec_assets.features.groups import descriptors, tags
+from itemrec_assets.features.groups import columns, descriptors, tags
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist
 
 LATELY = 0.25  # of the log
 
@@ -18,7 +19,8 @@ def popularity(evidence: Evidence, level: Level, memory: float | None = None) ->
 
 def appeal(evidence: Evidence) -> Floats:
     """Popularity with a lean to the present, for the first stage. 0 only if nobody heard it."""
-    return evidence.audience("track") + 2 * evidence.audience("track", LATELY)
+    audience = evidence.audience("track") + 2 * evidence.audience("track", LATELY)
+    return audience + np.float32(0.01) * evidence.training.played
 
 
 def artist_size(evidence: Evidence) -> Floats:
@@ -28,22 +30,21 @@ def artist_size(evidence: Evidence) -> Floats:
 
 
 def artist_runs(evidence: Evidence) -> Floats:
-    """How often one track by this artist is followed by another."""
+    """How far the track's artist tends to be heard several tracks in a row."""
     artists = evidence.groups("artist")
-    stays = (np.diff(artists.of_entry, append=-1) | np.diff(evidence.listeners, append=-1)) == 0
-    return np.log(0.01 + artists.mean(stays))[artists.of_track]
+    return np.log(artists.mean(evidence.once(around, one_artist, 3)) + FLOOR)[artists.of_track]
 
 
 def age(evidence: Evidence) -> Floats:
     """The share of the log since the track was first heard."""
     oldest = np.zeros(len(evidence.training), np.float32)
-    np.maximum.at(oldest, evidence.training.listens.tracks, evidence.ages)
+    np.maximum.at(oldest, evidence.listens.tracks, evidence.ages)
     return oldest
 
 
 def listener_appetite(evidence: Evidence) -> Floats:
     """Whether the track's listeners hear more than most, or less."""
-    lengths = np.log(evidence.training.listens.lengths)
+    lengths = np.log(evidence.listens.lengths)
     return evidence.groups("track").mean((lengths - lengths.mean())[evidence.listeners])
 
 
@@ -54,7 +55,7 @@ def centrality(evidence: Evidence) -> Floats:
 
 
 def artist_vectors(evidence: Evidence) -> Floats:
-    members = evidence.groups("artist").members(np.sqrt(evidence.audience("track")))
+    members = evidence.groups("artist").members(np.sqrt(evidence.once(appeal)))
     return unit_rows(members @ evidence.embedding.unit)
 
 
@@ -75,6 +76,11 @@ def credits(evidence: Evidence) -> sparse.csr_array:
 
 def tag_weights(evidence: Evidence) -> sparse.csr_array:
     return by_rarity(evidence, tags(evidence.training).matrix)
+
+
+def facts(evidence: Evidence) -> sparse.csr_array:
+    """The catalogue's named columns, and what the knowledge graph says."""
+    return by_rarity(evidence, columns(evidence.training).matrix)
 
 
 def name_words(evidence: Evidence) -> sparse.csr_array:

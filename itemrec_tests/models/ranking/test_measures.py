@@ -11,6 +11,7 @@ from itemrec_assets.models.ranking.groups import Groups
 from itemrec_assets.models.ranking.loops import PERSON_CAP
 from itemrec_assets.models.ranking.paths import two_steps
 from itemrec_assets.models.ranking.signals import SIGNALS, measure_all
+from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist, trodden
 from itemrec_tests.worked import NO_FILTERS, event, plays, split
 
 SESSIONS = NO_FILTERS | {"listener": "session"}
@@ -90,6 +91,26 @@ def test_a_crowded_group_keeps_a_bounded_sample_with_everyone_in_it():
     offsets, visits = Groups.of(np.arange(2, dtype=np.int32), heard, people, 6).visits
     assert offsets.tolist() == [0, 6, 7]
     assert visits.tolist() == [997, 998, 999, 1000, 1001, 1002, 1003]
+
+
+def test_a_very_large_log_keeps_each_persons_latest_listens(tmp_path, noise, monkeypatch):
+    monkeypatch.setattr("itemrec_assets.models.ranking.evidence.MOST_ENTRIES", 7)
+    events = plays({"ann": "ab", "bob": "c", "cat": "abc"}) + plays({"ann": "cdef"}, start=500)
+    training = split(tmp_path, events, positives=SESSIONS).training
+    evidence = Evidence(training, noise(training))
+    assert evidence.listens.tracks.tolist() == [3, 4, 5, 2, 0, 1, 2]
+    assert evidence.listens.offsets.tolist() == [0, 3, 4, 7]
+    assert evidence.people.tolist() == [0, 0, 0, 1, 2, 2, 2]
+    assert len(evidence.weights(0.5)) == 7
+
+
+def test_kinds_of_listening(tmp_path, noise):
+    tracks = [{"track_id": id_, "creators": ["x"]} for id_ in "cd"]
+    training = split(tmp_path, plays({"ann": "abcd", "bob": "dcba"}), tracks=tracks).training
+    evidence = Evidence(training, noise(training))
+    assert (trodden(evidence) > 0).tolist() == [1, 1, 0, 0, 0, 1, 1, 0]
+    runs = around(evidence, one_artist, 1) - FLOOR
+    assert runs == pytest.approx([0, 0, 0.5, 0.5, 0.5, 0.5, 0, 0], abs=1e-6)
 
 
 def test_catalogue_signals(tmp_path, noise):

@@ -5,7 +5,7 @@ import pytest
 
 from itemrec_assets.models.ranking import examples
 from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.network import Examples, Network, chances, train
+from itemrec_assets.models.ranking.network import OTHERS_WEIGHT, Examples, Network, chances, train
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import ranked_lists
 from itemrec_assets.models.ranking.signals import SIGNALS, Signal
@@ -31,8 +31,9 @@ def test_gradients_are_those_of_the_cross_entropy():
     shares = np.array([[0.5, 0, 0.25, 0], [0, 0, 0, 0]])
 
     def loss():
-        p = chances(network.logits(signals).reshape(2, 4), stands_for)
-        return -((shares * np.log(p)).sum(1) + (1 - shares.sum(1)) * np.log(1 - p.sum(1))).mean()
+        p = chances(network.logits(signals).reshape(2, 4), stands_for / OTHERS_WEIGHT)
+        others = OTHERS_WEIGHT * (1 - shares.sum(1)) * np.log(1 - p.sum(1))
+        return -((shares * np.log(p)).sum(1) + others).mean()
 
     gradients = network.gradients(signals, shares, stands_for)
     for weights, gradient in zip([network.direct, *network.layers], gradients, strict=True):
