@@ -161,9 +161,8 @@ def published_model(step: Step, out: Path, config: GateConfig) -> Facts:
         def add_files(version: Path) -> None:
             shutil.copytree(folder / METHOD, version / METHOD)
 
-        published.switch(
-            write_version(published, *candidate, manifest.model_dump(mode="json"), add_files)
-        )
+        about, graph = manifest.model_dump(mode="json"), step.read(knowledge_graph)
+        published.switch(write_version(published, *candidate, about, add_files, graph))
         logger.info("Published %s", published.current())
     published.prune(step.project.settings.refresh.keep_versions)
     (out / "version").write_text(published.require_current())
