@@ -12,12 +12,13 @@ from itemrec_assets.ingest.identity import resolved
 from itemrec_assets.ingest.rejects import check_share, joined
 from itemrec_assets.ingest.shards import parquet
 from itemrec_assets.ingest.side_tables import IS_MEASURE, Loaded, SideTables
-from itemrec_assets.ingest.sources import CATALOGUE_REJECTS, READER, Sources, digest, stamps_of
+from itemrec_assets.ingest.sources import CATALOGUE_REJECTS, READER, Sources, stamps_of
 from itemrec_assets.ingest.values import identifier, literal
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.stamps import digest
 from itemrec_assets.project.tables import FEATURE_PREFIX
 
 logger = logging.getLogger(__name__)
@@ -72,7 +73,7 @@ def catalogue_version(sources: Sources, settings: Settings, root: Path) -> str:
     """Changes when the catalogue may. It opens no file."""
     given = settings.catalogue
     stamps = [stamps_of(path, root) for path in (given.tracks, given.tags, given.audio_features)]
-    return digest(READER, sources.version, given.model_dump_json(), stamps)
+    return digest([READER, sources.version, given, stamps])
 
 
 def write_catalogue(

@@ -87,7 +87,7 @@ def read_layout(
         return Layout(part, "parquet", _parquet_names(part))
     whole = len(head) < HEAD
     text = _decode(part, head, whole, encoding, section)
-    if not text.strip():
+    if whole and re.fullmatch(r"\s*(\[\s*\]\s*)?", text):
         return Layout(part, "empty")
     if re.match(r"\s*\[\s*([\[\]{]|$)", text):
         return _json_layout(Layout(part, "json-array", encoding=encoding), _elements(text))

@@ -97,8 +97,6 @@ class _Reader:
             return
         self.db.execute(f"SET TimeZone = {literal(source.timezone)}")
         with scanning(self.db, layout, self.scratch, "events") as scan:
-            if not layout.names and layout.kind == "json-array" and scan.is_empty():
-                return
             mapping = Mapping(scan, source, self.shard.keep_private, self.forgotten)
             out = self.bins / str(len(self.rejects))
             scan.forget_faults()

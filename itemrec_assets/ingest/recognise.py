@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +39,16 @@ class Seen(NamedTuple):
     columns: Columns
 
 
+@dataclass
+class Group:
+    """Files that make one source."""
+
+    asked: EventSource
+    place: Path | None
+    """The zip or folder of an export that may name no user."""
+    seen: list[Seen]
+
+
 def recognise_events(
     path: str | Sequence[str], root: Path, overrides: Mapping[str, Any]
 ) -> tuple[EventSource, ...]:
@@ -45,33 +56,37 @@ def recognise_events(
 
     Give all the paths at once, so that one person's exports are told from a household's.
     """
-    sources: list[EventSource] = []
-    exports: dict[int, Export] = {}
-    for each in [path] if isinstance(path, str) else path:
-        asked = validated(EventSource, {**overrides, "path": each}, "--set events")
-        parts = find_parts(each, root)
-        groups = _sort_files(parts, asked)
-        for (name, place, _), seen in groups.items():
-            whole = len({place for _, place, _ in groups}) == 1
-            given = {"format": name, "path": each if whole or not place else _path(place, root)}
-            others = [
-                o.layout.part for other in groups.values() if other is not seen for o in other
-            ]
-            source = _spell_out(asked.model_copy(update=given), seen, others, root)
-            if not source.user and (FORMATS[name].personal or "user_id" not in seen[0].columns):
-                exports[len(sources)] = Export(source, _label(place, seen), _owner(seen, parts))
-            sources.append(source)
-    for at, user in zip(exports, name_users(list(exports.values()), root), strict=True):
-        sources[at] = sources[at].model_copy(update={"user": user})
-    return tuple(sources)
+    groups = [
+        group
+        for each in ([path] if isinstance(path, str) else path)
+        for group in _sort_files(
+            validated(EventSource, {**overrides, "path": each}, "--set events"), root
+        )
+    ]
+    nameless = [group for group in groups if group.place]
+    exports = [Export(_source(g, groups, root), _label(g), _owner(g, root)) for g in nameless]
+    for group, user in zip(nameless, name_users(exports, root), strict=True):
+        group.asked = group.asked.model_copy(update={"user": user})
+    joined: dict[object, Group] = {}  # one person's files in one place, so that more may be added
+    for group in groups:
+        same = (group.asked.path, group.asked.format, group.asked.user, group.place)
+        joined.setdefault(same, Group(group.asked, group.place, [])).seen.extend(group.seen)
+    return tuple(_source(group, list(joined.values()), root) for group in joined.values())
 
 
-def _sort_files(
-    parts: Sequence[Part], asked: EventSource
-) -> dict[tuple[FormatName, Path | None, str], list[Seen]]:
+def _source(group: Group, groups: Sequence[Group], root: Path) -> EventSource:
+    source = group.asked
+    others = [other for other in groups if other is not group and other.asked.path == source.path]
+    if group.place and any(other.place != group.place for other in others):
+        source = source.model_copy(update={"path": _path(group.place, root)})
+    return _spell_out(source, group.seen, [s.layout.part for o in others for s in o.seen], root)
+
+
+def _sort_files(asked: EventSource, root: Path) -> list[Group]:
     """By format and, where the files name no user, by the export that they belong to."""
     groups: dict[tuple[FormatName, Path | None, str], list[Seen]] = defaultdict(list)
     refusals: dict[Part, ItemrecError] = {}
+    parts = find_parts(asked.path, root)
     for part in parts:
         if asked.include and not matches(part.name, asked.include):
             continue
@@ -100,7 +115,10 @@ def _sort_files(
         logger.warning(
             "Not logs, so not read: %s", ", ".join(names[:10] + ["..."] * (len(names) > 10))
         )
-    return groups
+    return [
+        Group(asked.model_copy(update={"format": name}), place, seen)
+        for (name, place, _), seen in groups.items()
+    ]
 
 
 def _format_of(layout: Layout) -> FormatName:
@@ -117,7 +135,7 @@ def _format_of(layout: Layout) -> FormatName:
 
 
 def _export_of(part: Part) -> tuple[Path, str]:
-    """A zip is one export, and so are the files of a folder that differ only in their numbers."""
+    """A zip is one export, as is a numbered series in a folder. Any other file is its own."""
     if part.member:
         return part.file, ""
     folder = part.file.parent
@@ -131,21 +149,19 @@ def _path(place: Path, root: Path) -> str:
     return str(place.relative_to(root) if place.is_relative_to(root) else place)
 
 
-def _label(place: Path | None, seen: Sequence[Seen]) -> str:
-    part = seen[0].layout.part
-    _, series = _export_of(part)
-    return (series or (place or part.file).name).lstrip(".").partition(".")[0]
+def _label(group: Group) -> str:
+    place, name = _export_of(group.seen[0].layout.part)
+    return (name or place.name).lstrip(".").partition(".")[0]
 
 
-def _owner(seen: Sequence[Seen], parts: Sequence[Part]) -> str | None:
+def _owner(group: Group, root: Path) -> str | None:
     """The user that an export's rows name, or its user.json."""
-    for layout, columns in seen:
+    for layout, columns in group.seen:
         for name in columns.get("user_id", ()):
             if users := layout.values(name):
                 return users[0]
-    place, _ = _export_of(seen[0].layout.part)
-    for part in parts:
-        if part.name == "user.json" and _export_of(part)[0] == place:
+    for part in find_parts(group.asked.path, root):
+        if part.name == "user.json" and _export_of(part)[0] == group.place:
             with part.open() as stream, suppress(ValueError, KeyError, TypeError, RecursionError):
                 return str(json.loads(stream.read(HEAD))["username"])
     return None
@@ -237,7 +253,7 @@ def remarks(events: Sequence[EventSource]) -> list[str]:
 def _assumptions(source: EventSource) -> Iterable[str]:
     if source.include and not FORMATS[source.format].personal:
         yield f"Of {source.path}, only files named {' or '.join(source.include)} are read."
-    measured = any(map(source.columns.get, ("ms_played", "seconds_played", "rating")))
+    measured = any(map(listed(source.columns).get, ("ms_played", "seconds_played", "rating")))
     if source.format == "table" and not measured:
         yield (
             f"{_shown(source)} has no column of play lengths, so any play in it is a full listen. "

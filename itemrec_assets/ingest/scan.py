@@ -17,6 +17,8 @@ from itemrec_assets.project.errors import ItemrecError
 
 TOO_DEEP = "nested too deeply"
 MAX_MALFORMED = 1_000_000
+# The Parquet decoder raises the base class itself.
+BAD_FILE = (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.Error)
 MALFORMED = {
     "MISSING COLUMNS": "fewer fields than the header",
     "TOO MANY COLUMNS": "more fields than the header",
@@ -113,9 +115,6 @@ class Scan:
             null_padding = {not layout.has_header and not layout.quoted},
             store_rejects = true, rejects_limit = {MAX_MALFORMED})"""
 
-    def is_empty(self) -> bool:
-        return not self.db.execute(f"FROM {self._reader()} LIMIT 1").fetchall()
-
     def is_header(self, cell: str, names: Sequence[str]) -> str:
         """SQL that is true where a cell repeats its column's name, as in files joined together."""
         return f"key({cell}) IN ({', '.join(literal(key(name)) for name in names)})"
@@ -205,7 +204,9 @@ def scanning(
     with staged(layout, scratch, section) as file:
         try:
             yield Scan(db, layout, file, section)
-        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        except duckdb.Error as error:
+            if type(error) not in BAD_FILE:
+                raise
             if TOO_DEEP in str(error):
                 raise too_deep(layout.part) from None
             cause = str(error).splitlines()[0].replace(str(file.path), layout.part.name)

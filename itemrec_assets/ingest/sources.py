@@ -1,8 +1,6 @@
 """Keeps the cache in step with the user's logs, reading only the files that are new or changed."""
 
 import glob
-import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -33,6 +31,7 @@ from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import remove_folder, replacing_file, replacing_folder
 from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.stamps import digest
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +102,7 @@ class Sources(BaseModel):
         days = self.days(start, end)
         content = {(day, *f.days[day][:2]) for f in self.files for day in f.days if day in days}
         links = sum(change for day, change in (self.links or {}).items() if day in days)
-        return digest(sum(each[1] for each in content), sum(each[2] for each in content), links)
+        return digest([sum(each[1] for each in content), sum(each[2] for each in content), links])
 
     def rejects(self, limit: int | None = 20) -> list[Reject]:
         """Of the logs, then of the catalogue as it was last written."""
@@ -119,10 +118,6 @@ class Sources(BaseModel):
         return Summary(rows, users, tracks, dict(Counter(kinds).most_common()))
 
 
-def digest(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
-
-
 def stamps_of(path: str | None, root: Path) -> list[tuple[str, tuple[int, int]]]:
     return [(str(file), stamp(file)) for file in find_files(path, root)] if path else []
 
@@ -130,9 +125,9 @@ def stamps_of(path: str | None, root: Path) -> list[tuple[str, tuple[int, int]]]
 def _shards(settings: Settings, root: Path) -> list[Shard]:
     shards, private = {}, settings.ingest.keep_private
     for source in settings.events:
-        mapping = json.dumps(source.model_dump(exclude={"path"}), sort_keys=True)
+        mapping = source.model_dump(exclude={"path"})
         for file in find_files(source.path, root, source.include):
-            name = digest(str(file), now := stamp(file), mapping, private)
+            name = digest([str(file), now := stamp(file), mapping, private])
             shards[name] = Shard(file, now, source, private, name)
     return list(shards.values())
 
@@ -160,8 +155,8 @@ def read_sources(
     limit = settings.ingest.max_rejected_share
     last = Sources.open(cache)
     looked_up = _looked_up(settings, root)
-    inputs = digest(folder.name, [shard.name for shard in shards], limit)
-    if last and last.version == digest(inputs, last.looked_up and looked_up):
+    inputs = digest([folder.name, [shard.name for shard in shards], limit])
+    if last and last.version == digest([inputs, last.looked_up and looked_up]):
         return last
 
     def report(shard: Shard) -> FileReport:
@@ -178,7 +173,7 @@ def read_sources(
         mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
         check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
     named = any(file.named and file.days for file in files)
-    version = digest(inputs, looked_up if named else None)
+    version = digest([inputs, looked_up if named else None])
     sources = _index(folder, files, version)
     if named:
         sources.looked_up = looked_up
@@ -194,7 +189,7 @@ def read_sources(
 
 def _looked_up(settings: Settings, root: Path) -> str:
     """The state of the catalogue, in which tracks that a log names are looked up."""
-    return digest(settings.catalogue.model_dump_json(), stamps_of(settings.catalogue.tracks, root))
+    return digest([settings.catalogue, stamps_of(settings.catalogue.tracks, root)])
 
 
 def _check_present(settings: Settings, root: Path, shards: Sequence[Shard]) -> None:

@@ -253,9 +253,11 @@ def test_a_household_is_several_people(desk):
 
 
 def test_exports_of_different_years_are_one_person(desk):
-    desk.write("a.csv", scrobbles((NOON, "Tide")))
-    desk.write("b.csv", scrobbles((NOON - 300 * 86400, "Reef")))
-    assert desk.init("a.csv", "b.csv").summary(desk.compute) == (2, 1, 2, {"play": 2})
+    desk.write("mine/a.csv", scrobbles((NOON, "Tide")))
+    desk.write("mine/b.csv", scrobbles((NOON - 300 * 86400, "Reef")))
+    assert desk.init("mine").summary(desk.compute) == (2, 1, 2, {"play": 2})
+    desk.write("mine/c.csv", scrobbles((NOON + 86400, "Tide")))
+    assert desk.read().summary(desk.compute) == (3, 1, 2, {"play": 3})
 
 
 def test_names_find_their_id_in_the_catalogue(desk):

@@ -4,6 +4,7 @@ import gzip
 import zipfile
 
 import duckdb
+import polars as pl
 import pytest
 
 from itemrec_assets.ingest.values import define_macros
@@ -181,6 +182,13 @@ JSON_ROW = '{"user_id": "u", "track_id": "t", "timestamp": "2024-01-15"}'
 def test_refusals(desk, name, content, message):
     with pytest.raises(ItemrecError, match=f"{name}.*{message}"):
         desk.init(desk.write(name, content))
+
+
+def test_parquet_that_is_damaged_within(desk):
+    desk.write("a.parquet", pl.read_csv((HEADER + GOOD).encode()))
+    whole = (desk.root / "a.parquet").read_bytes()
+    with pytest.raises(ItemrecError, match=r"a\.parquet is damaged"):
+        desk.init(desk.write("a.parquet", whole[:4] + bytes(30) + whole[34:]))
 
 
 def test_a_file_that_unpacks_too_far_is_refused(desk, monkeypatch):
