@@ -16,6 +16,7 @@ from itemrec_assets.ingest.columns import (
     JOINER,
     Columns,
     key,
+    listed,
     present,
     spelled_out,
 )
