@@ -1,7 +1,10 @@
 """Turns a stage into a Dagster asset, with its partitions, lineage, metadata and checks."""
 
+import errno
 import inspect
 import logging
+import os
+import sqlite3
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import duckdb
+import polars as pl
 
 from itemrec_assets.defs.partitions import partitions
 from itemrec_assets.defs.stage import Check, Snapshot, Stage, StageConfig, Step
@@ -24,6 +29,7 @@ logger = logging.getLogger(__name__)
 BETA = "Parameter `(backfill_policy|allow_nonexistent_upstream_partitions|owners)`"
 warnings.filterwarnings("ignore", BETA, dg.BetaWarning)
 
+NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk is full")
 DATA_VERSION_TAGS = "dagster/data_version", "dagster/data_version_is_user_provided"
 
 
@@ -95,6 +101,11 @@ def reported(log: dg.DagsterLogManager) -> Iterator[None]:
         yield
     except ItemrecError as error:
         raise dg.Failure(str(error), {"cause": dg.MetadataValue.md(str(error))}) from error
+    except (duckdb.Error, pl.exceptions.PolarsError, sqlite3.Error, OSError, ValueError) as error:
+        # Each library has its own type for a failed write, but all quote the system's words.
+        if not any(words in str(error) for words in NO_ROOM):
+            raise
+        raise dg.Failure(f"A write failed. Free some disk space, and run again. {error}") from error
     finally:
         package.removeHandler(handler)
 
@@ -125,10 +136,13 @@ def _materialize_periods(
 
 def _metadata(stamp: Stamp, built: bool) -> dict[str, Any]:
     facts = stamp.facts | ({"skipped": stamp.skipped} if stamp.skipped else {})
-    return {"reused": not built} | {
-        name: dg.MetadataValue.md(value) if isinstance(value, str) and "\n" in value else value
-        for name, value in facts.items()
-    }
+    return {name: _shown(value) for name, value in facts.items()} | {"reused": not built}
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, str) and "\n" in value:
+        return dg.MetadataValue.md(value)
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def _verify(check: Check, step: Step) -> dg.AssetCheckResult:

@@ -12,6 +12,8 @@ from itemrec_assets.project.layout import Project
 CONFIGURATION = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 concurrency:
   runs:
     # A backfill's runs would only wait for each other on the project's lock.

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 POLL_SECONDS = 3
+QUIET = "ignore:Function `dev_command` is superseded"  # by `dg dev`, which is another package
 WORKSPACE = """\
 load_from:
   - python_module:
@@ -40,7 +41,7 @@ def serve_ui(project: Project, port: int) -> int:
     workspace = project.dagster_home / "workspace.yaml"
     with replacing_file(workspace) as draft:
         draft.write_text(WORKSPACE)
-    command = [sys.executable, "-m", "dagster", "dev", "--workspace", str(workspace)]
+    command = [sys.executable, "-W", QUIET, "-m", "dagster", "dev", "--workspace", str(workspace)]
     command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     variables = {"ITEMREC_PROJECT": str(project.root), "DAGSTER_HOME": str(dagster_home(project))}
     address = f"http://{HOST}:{port}"

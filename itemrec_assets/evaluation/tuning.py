@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,15 @@ from itemrec_assets.project.settings import ModelSettings, TuningSettings
 logger = logging.getLogger(__name__)
 
 SEEDS = 4000
-RANDOM_TRIALS = 5
+STEP = 1 / 8  # of a range, for the first trials
 
 # Each model is tuned for the figures at which it can be strong, so that none is a straw man. The
-# paper's models are tuned for the paper's figure.
+# paper's models are tuned for the paper's figure. For itemx taste counts twice, since plain MPR
+# can be bought with popularity.
 GOALS = {
     "counts": ("recall_warm", "recall_all"),
     "ease": ("recall_warm",),
-    "itemx": ("mpr", "mpr_weighted", "recall_warm", "recall_all"),
+    "itemx": ("mpr", "mpr_weighted", "mpr_weighted", "recall_warm", "recall_all"),
 }
 PAPERS_GOAL = ("mpr",)
 
@@ -87,7 +88,11 @@ def tune(
 def search(
     recipe: Recipe, validation: Split, settings: ModelSettings, seconds: float, most: int
 ) -> list[Trial]:
-    """The defaults go first, so tuning never ends on something that validates worse."""
+    """The defaults go first, so tuning never ends on something that validates worse.
+
+    A large log has time for a handful of trials, too few to spend at random. So the search walks
+    uphill from the defaults, and Optuna's TPE takes over wherever no single step gains.
+    """
     import optuna  # slow to load, and most runs have nothing to tune
 
     def distribution(values: Between | OneOf) -> optuna.distributions.BaseDistribution:
@@ -99,16 +104,33 @@ def search(
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     space = {name: distribution(values) for name, values in recipe.space.items()}
-    sampler = optuna.samplers.TPESampler(seed=settings.seed, n_startup_trials=RANDOM_TRIALS)
+    sampler = optuna.samplers.TPESampler(seed=settings.seed, n_startup_trials=1)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    study.enqueue_trial({name: recipe.defaults[name] for name in space})
     trials: list[Trial] = []
     deadline = time.monotonic() + seconds
     while len(trials) < most and time.monotonic() < deadline:
         progress(f"Tuning {recipe.name}, trial {len(trials) + 1}")
+        tried = [trial.params for trial in study.trials]
+        defaults = {name: recipe.defaults[name] for name in space}
+        nearby = _steps_from(study.best_params, recipe) if tried else [defaults]
+        if untried := next((point for point in nearby if point not in tried), None):
+            study.enqueue_trial(untried)
         asked = study.ask(space)
         trials.append(
             try_parameters(recipe, {**recipe.defaults, **asked.params}, validation, settings)
         )
         study.tell(asked, trials[-1].merit)
     return trials
+
+
+def _steps_from(point: Parameters, recipe: Recipe) -> Iterator[dict[str, Any]]:
+    """The points that differ from this one by a step in one parameter."""
+    for name, values in recipe.space.items():
+        if isinstance(values, OneOf):
+            yield from ({**point, name: choice} for choice in values.choices)
+            continue
+        low, high, log = values
+        for step in (STEP, -STEP):
+            moved = point[name] * (high / low) ** step if log else point[name] + (high - low) * step
+            moved = round(moved) if isinstance(low, int) else float(f"{moved:.3g}")
+            yield {**point, name: min(max(moved, low), high)}

@@ -22,7 +22,6 @@ def factorize(
             factors=settings.factors,
             alpha=alpha,
             regularization=parameters["lambda_over_alpha"] * alpha,
-            iterations=parameters["iterations"],
             num_threads=training.compute.threads,
             random_state=settings.seed,
         )
@@ -42,6 +41,6 @@ IMPL = Recipe(
     fit,
     Embedding,
     # Good values of lambda grow with alpha, and are some five orders above the library's default.
-    defaults={"lambda_over_alpha": 3.0, "iterations": 15},
-    space={"lambda_over_alpha": Between(0.03, 30.0, log=True), "iterations": Between(5, 30)},
+    defaults={"lambda_over_alpha": 3.0},
+    space={"lambda_over_alpha": Between(0.3, 20.0, log=True)},
 )

@@ -25,9 +25,9 @@ COUNTS = Recipe(
     "Window co-occurrences, divided by a power of each track's popularity.",
     fit,
     SparseProduct,
-    defaults={"exponent": 0.25, "radius": 20, "weights": "linear"},
+    defaults={"exponent": 0.1, "radius": 20, "weights": "linear"},
     space={
-        "exponent": Between(-0.25, 1.0),
+        "exponent": Between(-0.5, 1.0),
         "radius": Between(2, 60, log=True),
         "weights": OneOf(("none", "harmonic", "linear")),
     },

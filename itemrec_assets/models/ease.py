@@ -47,6 +47,6 @@ EASE = Recipe(
     "EASE, a closed-form linear autoencoder over listeners and tracks.",
     fit,
     DenseProduct,
-    defaults={"lambda": 300.0},
+    defaults={"lambda": 700.0},
     space={"lambda": Between(10.0, 10_000.0, log=True)},
 )

@@ -10,7 +10,7 @@ from itemrec_assets.project.progress import progress
 from itemrec_assets.project.settings import ModelSettings
 
 DEFAULTS = {"l2": FactorizationMachine.l2, "epochs": FactorizationMachine.epochs}
-SPACE = {"l2": Between(0.005, 0.5, log=True), "epochs": Between(1, 8, log=True)}
+SPACE = {"l2": Between(0.001, 0.5, log=True), "epochs": Between(1, 8, log=True)}
 
 
 def fit(

@@ -25,6 +25,6 @@ SVD = Recipe(
     "Truncated SVD of listeners x tracks, in which a zero weighs as much as a positive.",
     fit,
     Embedding,
-    defaults={"exponent": 1.0, "share_of_factors": 0.5},
-    space={"exponent": Between(0.0, 3.0), "share_of_factors": Between(0.1, 1.0, log=True)},
+    defaults={"exponent": 2.0, "share_of_factors": 0.75},
+    space={"exponent": Between(0.0, 4.0), "share_of_factors": Between(0.1, 1.0, log=True)},
 )
