@@ -19,4 +19,5 @@ def build_defs(project: Project) -> dg.Definitions:
         resources={"project": ProjectFolder(path=str(project.root))},
         # Each step uses every core already, and a process of its own would cost it seconds.
         executor=dg.in_process_executor,
+        loggers={"console": dg.colored_console_logger.configured({"log_level": "INFO"})},
     )

@@ -87,10 +87,11 @@ ITEMX = Recipe(
         "detail_weight": 0.65,
     },
     space={
-        "epochs": Between(5, 16, log=True),
-        "radius": Between(1, 10, log=True),
+        # In the order in which they are tried.
         "negative_exponent": Between(-0.6, 0.6),
-        "regularisation": Between(0.5, 5.0, log=True),
         "detail_weight": Between(0.4, 1.2),
+        "radius": Between(1, 10, log=True),
+        "regularisation": Between(0.5, 5.0, log=True),
+        "epochs": Between(5, 16, log=True),
     },
 )

@@ -4,7 +4,6 @@ One softmax cannot both order the whole catalogue and get the top twenty right: 
 smooth, regularised space, and the second a sharp one that remembers pairs. So each gets its own.
 """
 
-import logging
 from math import ceil
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.sampling import generator
 from itemrec_assets.models.kernels.threads import map_threads
 from itemrec_assets.models.recipe import Parameters
+from itemrec_assets.project.progress import progress
 
 RATE = 0.1
 TINY_LENGTH = 0.01
@@ -27,8 +27,6 @@ MOST_VISITS = 3_000_000  # entries that an epoch may scan to make up that number
 FULL_PAIRS = 5_000_000  # an epoch; a third of any more are drawn
 HIT_QUANTILE = 0.99
 POPULARITY_RANGE = 50
-
-logger = logging.getLogger(__name__)
 
 
 class View(NamedTuple):
@@ -139,5 +137,5 @@ def train(
         results = map_threads(train_chunk, [(epoch, chunk) for chunk in range(chunks)], threads)
         loss, terms = np.sum(results, axis=0)
         losses.append(float(loss / max(1, terms)))
-        logger.info("itemx %s, epoch %d of %d: loss %.4f", view.name, epoch + 1, epochs, losses[-1])
+        progress(f"itemx {view.name}, epoch {epoch + 1} of {epochs}: loss {losses[-1]:.4f}")
     return losses
