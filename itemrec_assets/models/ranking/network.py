@@ -46,6 +46,11 @@ class Network:
             [self.forward(signals[:, i : i + COLUMNS_AT_ONCE])[0] for i in starts]
         )
 
+    def blended(self, direct: Floats, share: float) -> "Network":
+        """One whose logits are `share` of this one's, and for the rest those of other weights."""
+        mixed = self.direct + np.float32(1 - share) * (direct - self.direct)
+        return Network(mixed, (*self.layers[:-1], self.layers[-1] * np.float32(share)))
+
     def forward(self, signals: Floats) -> tuple[Floats, list[Floats]]:
         """The logits, and each layer's input."""
         logits, inputs = self.direct[:-1] @ signals + self.direct[-1], [signals]

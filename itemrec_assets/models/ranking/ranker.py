@@ -23,6 +23,7 @@ from itemrec_assets.project.settings import ModelSettings
 FEWEST_SEEDS, MOST_SEEDS = 300, 40_000
 HELD_OUT_ONE_IN, MOST_HELD_OUT = 5, 2000
 EPOCHS, FEWEST_STEPS = 6, 200
+TRUST = 0.75  # in what was learned, against the fixed weights: it steadies a small log's ranker
 IMPORTANCE_SEEDS = 200
 
 logger = logging.getLogger(__name__)
@@ -104,7 +105,7 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
     fixed = _fixed_network(names)
     steps = max(FEWEST_STEPS, EPOCHS * len(taught) // SEEDS_A_STEP)
     with threadpool_limits(1, "blas"):
-        network = train(fixed, lessons, steps, settings.seed)
+        network = train(fixed, lessons, steps, settings.seed).blended(fixed.direct, TRUST)
         recall = {
             "fixed": recall_of(fixed, held_out),
             "learned": recall_of(network, held_out),

@@ -9,7 +9,7 @@ import pytest
 
 from itemrec_assets.models.itemx import ITEMX
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking.ranker import Ranker
+from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served, published_lists
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import ModelSettings
@@ -24,10 +24,19 @@ def served(scenes, noise):
     return Served.of(scenes.training, noise(scenes.training), FIXED)
 
 
-def named_lists(training):
+@pytest.fixture(scope="module", params=["fixed", "learned"])
+def ranker(request, scenes, noise):
+    if request.param == "fixed":
+        return FIXED
+    learned = learn_ranker(scenes, noise(scenes.training), ModelSettings())
+    assert learned.learned
+    return learned
+
+
+def named_lists(training, ranker=FIXED):
     """As published, over a real embedding."""
     embedding = ITEMX.fit(training, ModelSettings(factors=32), ITEMX.defaults).similarity
-    ids, lists = training.tracks["track_id"].to_list(), published_lists(training, embedding, FIXED)
+    ids, lists = training.tracks["track_id"].to_list(), published_lists(training, embedding, ranker)
     assert (lists.scores[:, :-1] >= lists.scores[:, 1:]).all()
     assert (lists.scores[lists.tracks != NO_TRACK] >= 0).all()
     named = {
@@ -97,21 +106,21 @@ def test_a_tiny_catalogue_lists_all_that_there_is(tmp_path):
     assert named_lists(training)["a"][2:] == ["y", "z"]
 
 
-def test_one_hit_does_not_head_every_list(scenes_log, tmp_path):
+def test_one_hit_does_not_head_every_list(scenes_log, tmp_path, ranker):
     train, _, tracks = scenes_log
     hit = plays({f"old{n}": ["hit"] for n in range(300)}, start=4)
-    lists = named_lists(split(tmp_path, train + hit, tracks=tracks).training)
+    lists = named_lists(split(tmp_path, train + hit, tracks=tracks).training, ranker)
     assert np.mean([row[0] == "hit" for row in lists.values()]) < 0.1
 
 
-def test_one_bot_cannot_plant_a_recommendation(scenes_log, tmp_path):
+def test_one_bot_cannot_plant_a_recommendation(scenes_log, tmp_path, ranker):
     train, _, tracks = scenes_log
     ids = [f"00-{n:02}" for n in range(30)]
     draw = random.Random(1)
     fans = plays({f"fan{n}": draw.sample(ids, 8) for n in range(60)})
     bot = [e for n in range(1000) for e in plays({"bot": ["00-00", "spam"]}, start=100 * n)]
     training = split(tmp_path, train + fans + bot, tracks=tracks, positives=SESSIONS).training
-    assert "spam" not in named_lists(training)["00-00"][:20]
+    assert "spam" not in named_lists(training, ranker)["00-00"][:20]
 
 
 def test_a_log_of_one_person_still_gives_good_lists(tmp_path):
