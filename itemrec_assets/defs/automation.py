@@ -12,7 +12,7 @@ from itemrec_assets.project.settings import RefreshSettings
 from itemrec_assets.project.stamps import digest
 
 NIGHTLY = "0 3 * * *"
-SENSOR_SECONDS = 15
+SENSOR_SECONDS = 10
 WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED]
 
 

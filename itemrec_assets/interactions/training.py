@@ -75,12 +75,17 @@ class Training:
     @cached_property
     def all_positives(self) -> Histories:
         """Before the filters, so with the cold tracks."""
-        return self._histories(self._read("listens", *HISTORY, "positive").filter("positive"))
+        return self._histories(self._read("listens", *HISTORY).filter(self.is_positive))
 
     @cached_property
     def listens(self) -> Histories:
         """Positive or not: everything that was heard and not merely skipped."""
         return self._histories(self._read("listens", *HISTORY))
+
+    @cached_property
+    def is_positive(self) -> Mask:
+        """For each entry of `listens`."""
+        return self._read("listens", "positive").to_series().to_numpy()
 
     @cached_property
     def cooccurrences(self) -> sparse.csr_array:

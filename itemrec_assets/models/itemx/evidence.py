@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from itemrec_assets.interactions.training import Training
@@ -34,9 +33,7 @@ class Evidence:
     @classmethod
     def of(cls, training: Training) -> "Evidence":
         listens, tracks = training.listens, np.arange(len(training), dtype=np.int32)
-        table = training.folder / "listens.parquet"
-        positive = pl.read_parquet(table, columns=["positive"], glob=False)
-        weights = np.where(positive.to_series().to_numpy(), np.float32(1), np.float32(MERE_LISTEN))
+        weights = np.where(training.is_positive, np.float32(1), np.float32(MERE_LISTEN))
         weights[listens.offsets[:-1][listens.lengths == 1]] = 0
         firsts = np.flatnonzero(np.diff(listens.users, prepend=-1, append=-1))
         bounds = listens.offsets[firsts]

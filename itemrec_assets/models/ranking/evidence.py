@@ -99,10 +99,7 @@ class Evidence:
     @cached_property
     def positive(self) -> Mask:
         """Whether each entry is."""
-        listens = pl.read_parquet(
-            self.training.folder / "listens.parquet", columns=["positive"], glob=False
-        )
-        return listens["positive"].to_numpy()[self._kept]
+        return self.training.is_positive[self._kept]
 
 
 def _groups(evidence: Evidence, level: Level) -> Groups:
