@@ -6,14 +6,14 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving.http import discovery, queries, service
+from itemrec_assets.serving.http import discovery, explore, page, queries, service
 from itemrec_assets.serving.http.guard import Guard
 from itemrec_assets.serving.http.metrics import Timer, new_registry
 from itemrec_assets.serving.http.shapes import Problem, json_reply
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.resolve import Ambiguous, NotFound
 
-ROUTERS = [queries.router, discovery.router, service.router]
+ROUTERS = [queries.router, discovery.router, service.router, explore.router, page.router]
 MAX_BODY = 1_000_000
 STATUSES: dict[type[ItemrecError], int] = {NotFound: 404, Ambiguous: 409}
 

@@ -7,8 +7,10 @@ import re
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from itemrec_assets.serving.http.page import FILES
+
 MAX_QUERY = 16_000
-OPEN_PATHS = frozenset({"/health", "/docs", "/openapi.json"})  # they say nothing of any listener
+OPEN_PATHS = frozenset({"/health", "/docs", "/openapi.json", *FILES})  # nothing of any listener
 HOST = re.compile(r"(?:\[([^\]]*)\]|([^:]*))(?::\d+)?")
 
 

@@ -30,7 +30,7 @@ def run_server(folder: Path, host: str, port: int, token: str | None) -> None:
     with _listen(host, port) as listener, threadpool_limits(1, "blas"):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         version = recommender.model().version
-        log.info("Serving version %s at %s (API documentation: /docs)", version, address)
+        log.info("Serving version %s at %s (the page; API documentation: /docs)", version, address)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 

@@ -1,0 +1,1 @@
+"""What only the page asks: reasons, other models, the map, and where to begin."""

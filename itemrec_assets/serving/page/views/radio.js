@@ -1,0 +1,157 @@
+// A station: its recipe, the dial and the queue. Every thumb is a change to the URL.
+
+import { change, changed, href } from "../address.js";
+import { overview, post } from "../api.js";
+import { el } from "../dom.js";
+import { artistList } from "../parts/artists.js";
+import { chips, heading, iconButton, section } from "../parts/controls.js";
+import { exportButtons } from "../parts/export.js";
+import { finder } from "../parts/finder.js";
+import { icon } from "../parts/icons.js";
+import { playNext } from "../parts/player.js";
+import { empty, inPlace } from "../parts/states.js";
+import { trackList } from "../parts/tracks.js";
+import { titleOf } from "../words.js";
+
+const EXPLORE = 0.25;
+const PAGE = 20;
+const LONGEST = 1000;
+const SIGNS = { like: "+", dislike: "−" };
+let lastQueue = new Set();
+
+export async function radio(params) {
+  const station = {
+    like: params.getAll("like"),
+    dislike: params.getAll("dislike"),
+    explore: Number(params.get("explore") ?? EXPLORE),
+    shuffle: Number(params.get("shuffle")),
+    n: Number(params.get("n") ?? PAGE),
+  };
+  if (!station.like.length) return { title: "Radio", content: await beginning(station) };
+  const [labels, list] = await Promise.all([
+    labelsOf([...station.like, ...station.dislike]),
+    queue(station).catch(inPlace((name) => href("radio", { like: name }))),
+  ]);
+  const { name } = labels.get(station.like[0]);
+  const content = [
+    heading("Radio", name, recipe(station, labels)),
+    el("div.with-aside", list, steering(station)),
+  ];
+  return { title: `${name} radio`, content };
+}
+
+async function beginning(station) {
+  const { artists, tags } = await overview();
+  const start = (like) => changed({ like });
+  const links = artists.map((name) => [name, start(`artist:${name}`)]);
+  return [
+    heading(
+      "Radio",
+      "Begin with something you like",
+      el("p.lead", "Then add and subtract: a station is arithmetic on tracks, artists and tags."),
+      adder(station, "like", "A track, an artist or a tag"),
+    ),
+    el(
+      "div.halves",
+      links.length > 0 && section("Artists", artistList(links)),
+      tags.length > 0 && section("Tags", chips(tags, (tag) => start(`tag:${tag}`))),
+    ),
+  ];
+}
+
+/** For each term, a name and a remark. A term is a track's id, or a name that may have a kind. */
+async function labelsOf(terms) {
+  const tracks = await post("tracks", { ids: terms });
+  const label = (term, track) =>
+    track
+      ? { name: titleOf(track), remark: track.artist }
+      : { name: term.replace(/^(artist|tag|track):/, ""), remark: term.startsWith("tag:") && "tag" };
+  return new Map(terms.map((term, place) => [term, label(term, tracks[place])]));
+}
+
+function recipe(station, labels) {
+  const chip = (side) => (term) => {
+    const { name, remark } = labels.get(term);
+    const remove = () => change({ [side]: station[side].filter((other) => other !== term) });
+    return el(
+      `li.chip.${side}`,
+      el("span", `${SIGNS[side]} ${name}`, remark && el("small", ` ${remark}`)),
+      iconButton("close", `Remove ${name}`, remove, { "data-key": "remove" }),
+    );
+  };
+  const terms = Object.keys(SIGNS).map((side) => station[side].map(chip(side)));
+  return el("ul.chips.recipe", { "aria-label": "Recipe" }, terms);
+}
+
+/** Puts a term on one side of the recipe, and takes it off the other. */
+function add(station, side, term) {
+  const without = (terms) => terms.filter((other) => other !== term);
+  const sides = { like: without(station.like), dislike: without(station.dislike) };
+  sides[side].push(term);
+  change(sides);
+}
+
+function adder(station, side, label) {
+  const onText = (term) => add(station, side, term);
+  return finder({ label, terms: true, key: side, onText, onPick: ({ ask }) => onText(ask) });
+}
+
+function steering(station) {
+  const dial = el("input", {
+    type: "range",
+    min: 0,
+    max: 1,
+    step: 0.05,
+    value: station.explore,
+    "aria-label": "Exploration",
+    "data-key": "explore",
+    onchange: () => change({ explore: dial.value }),
+  });
+  const onclick = () => change({ shuffle: station.shuffle + 1 });
+  const shuffle = { type: "button", "data-key": "shuffle", disabled: !station.explore, onclick };
+  return el(
+    "div.card.steering",
+    section(
+      "Steer",
+      adder(station, "like", "More like…"),
+      adder(station, "dislike", "Less like…"),
+    ),
+    section(
+      "Explore",
+      dial,
+      el("div.ends", el("small", "Familiar"), el("small", "Unknown")),
+      el("button.button", shuffle, icon("shuffle"), "Shuffle"),
+    ),
+    section("Export", exportButtons("radio", station)),
+  );
+}
+
+async function queue(station) {
+  const tracks = await post("radio", station);
+  if (!tracks.length) return empty("Nothing is left to play", "Remove something from the recipe.");
+  const thumb = (track, place, name, side) =>
+    iconButton(name, `Thumb ${name}: ${titleOf(track)}`, () => add(station, side, track.track_id), {
+      "data-key": `${name} ${place}`,
+    });
+  const list = trackList(tracks, {
+    under: station.like.length > 1 ? undefined : () => null,
+    beside: (track, place) => [
+      thumb(track, place, "up", "like"),
+      thumb(track, place, "down", "dislike"),
+    ],
+  });
+  markArrivals(list, tracks);
+  playNext(tracks);
+  const n = station.n + PAGE;
+  const more = el("a.button.more", { href: changed({ n }), "data-key": "more" }, "Play on");
+  return section("Up next", list, tracks.length === station.n && n <= LONGEST && more);
+}
+
+/** Shows what the last change brought in, unless it brought everything. */
+function markArrivals(list, tracks) {
+  const stayed = tracks.map((track) => lastQueue.has(track.track_id));
+  if (stayed.includes(true)) {
+    stayed.forEach((old, place) => list.children[place].classList.toggle("arrived", !old));
+  }
+  lastQueue = new Set(tracks.map((track) => track.track_id));
+}
