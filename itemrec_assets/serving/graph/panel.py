@@ -48,6 +48,7 @@ LEADS_TO_SONGS = (
 
 @dataclass
 class Album:
+    id: str
     name: str
     date: str | None
 
@@ -111,7 +112,8 @@ def about(model: Model, name: str, n: int) -> Panel:
         related=names,
         top_songs=songs,
         albums=[
-            Album(a["name"], a["began"]) for a in sorted(albums, key=lambda a: a["began"] or "?")
+            Album(a["id"], a["name"], a["began"])
+            for a in sorted(albums, key=lambda a: a["began"] or "?")
         ],
         listeners_also_like=_also_liked(model, entity, tracks, n),
         sources=entity["sources"],
