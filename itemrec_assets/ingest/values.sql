@@ -124,8 +124,10 @@ CREATE OR REPLACE MACRO unix_micros(n) AS try_cast(
 AS BIGINT);
 
 -- Microseconds since 1970. A number like 1.58E+09 has lost its digits in a spreadsheet.
+-- A zone's initials fit several zones: a cast would take BST for Bangladesh, and AST for Alaska.
 CREATE OR REPLACE MACRO micros(x, date_order) AS coalesce(
     CASE
+        WHEN suffix(x, 'T') AND NOT suffix(x, 'GMT') THEN NULL
         WHEN x LIKE '____-__-__%' THEN epoch_us(try_cast(x AS TIMESTAMPTZ))
         WHEN strlen(x) = 14 AND x LIKE '20%' AND x NOT LIKE '%.%'
             THEN epoch_us(try_strptime(x, '%Y%m%d%H%M%S')::TIMESTAMPTZ)

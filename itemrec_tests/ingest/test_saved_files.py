@@ -64,8 +64,10 @@ def test_spellings_of_a_time():
         *("03/02/2024 6:04 pm", "3-2-2024 18:04:00", "03 Feb 2024, 18:04", "3-Feb-24 18:04"),
         *("Sat, 03 Feb 2024 18:04:00 GMT", "February 3rd, 2024 at 6:04 PM", "2024-02-03 6:04 PM"),
         *("03/Feb/2024:19:04:00 +0100", "2024-02-03 18:04:00,000", "20240203T180400Z"),
+        *("2024-02-03 18:04:00 GMT", "2024-02-03 19:04:00 Europe/Berlin"),
     ]
     nonsense = ["yesterday", "1.70698E+09", "31/02/2024", "infinity", "2024-13-01", "18:04", "nan"]
+    nonsense += [f"2024-02-03 18:04:00 {zone}" for zone in ("BST", "AST", "IST", "CST")]
     with duckdb.connect() as db:
         db.execute("SET TimeZone = 'UTC'")
         define_macros(db)
