@@ -94,6 +94,20 @@ def test_taste_orders_the_matches_and_brings_caps(music):
     assert max(Counter(hit.artist for hit in hits).values()) == 3
 
 
+def test_a_description_that_nothing_fits_in_full_goes_by_its_tags(tmp_path):
+    rows = [
+        *(track(f"jazz{i}", i, tags=["jazz"], listeners=1) for i in range(30)),
+        *(track(f"rock{i}", 90, tags=["rock"], listeners=99) for i in range(60)),
+        track("pun", 1, title="Mack Said", listeners=99),
+        track("band", 90, artist="Laid Back"),
+    ]
+    music = publish(tmp_path, rows)
+    found = ids(music.search("jazz laid back", 40, like="jazz0"))
+    assert set(found) == {*(f"jazz{i}" for i in range(30)), "band"}
+    assert found[0] == "jazz0"
+    assert ids(music.search("jaz", 1, like="jazz0")) == ["jazz0"]
+
+
 def test_fields_filter(music):
     assert ids(music.search("jazz laid back", like="Jazz Band 0", year="1955..1965")) == ["calm"]
     assert {h.artist for h in music.search("band", tags="funk", year=1994)} == {"Funk Band 4"}

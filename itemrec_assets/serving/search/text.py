@@ -22,6 +22,8 @@ MAX_WORDS = 24
 FIELD_QUALITY = {schema.NAMES: 1.0, schema.TAGS: 0.95, schema.ABOUT: 0.5}
 PREFIX_QUALITY = 0.85
 TYPO_QUALITY = 0.65
+TAG_SHARE = 0.35
+"""The least that a tag scores in a partial match of a description: enough to stand alone."""
 WHOLE_BONUS = 0.5
 CREDITED_BONUS = 1.2
 """Enough to put the version that was named above a more popular one."""
@@ -81,13 +83,16 @@ class Text:
     """What was typed, with the rarity of its words in one index."""
 
     def __init__(self, typed: str, searcher: tantivy.Searcher, finished: bool = False) -> None:
-        """A `finished` text ends in a whole word, unless the index knows no such word."""
+        """A `finished` text describes what a taste will order, and is not a name being typed.
+
+        It ends in a whole word, unless the index knows no such word, and its tags matter most.
+        """
         if len(typed) > MAX_CHARACTERS:
             raise ItemrecError(
                 f"The text has {len(typed):,} characters, and a search takes {MAX_CHARACTERS} at "
                 "most. Shorten it."
             )
-        self._searcher = searcher
+        self._searcher, self._finished = searcher, finished
         self.typed = typed.encode(errors="replace").decode()
         every = words(self.typed)
         self.key = "".join(every)
@@ -101,6 +106,7 @@ class Text:
         ended = not every or typed[-1].isspace() or (finished and self._knows(every[-1]))
         self.unfinished = None if ended else every[-1]
         rarity = {w: math.log(2 + searcher.num_docs / (5 + self._count(w))) for w in self.words}
+        self._tags = [w for w in self.words if finished and self._counts[w][schema.TAGS]]
         self._shares = {word: value / sum(rarity.values()) for word, value in rarity.items()}
 
     @property
@@ -163,13 +169,13 @@ class Text:
 
     def _telling(self) -> list[str]:
         """The rarest words, such that a document with none of them matches under half the text."""
-        telling, share = [], 0.0
+        telling, share = list(self._tags), 0.0
         for word in sorted(self.words, key=self._count):
             telling.append(word)
             share += self._shares[word] if self._count(word) else self._shares[word] / 2
             if share > 0.5:
                 break
-        return telling
+        return list(dict.fromkeys(telling))
 
     def _word(self, word: str, reading: Reading) -> Query:
         counts = self._counts[word]
@@ -179,10 +185,14 @@ class Text:
             quality = FIELD_QUALITY[field]
             if word == self.unfinished:
                 choices.append((_near(field, word, 0, prefix=True), quality * PREFIX_QUALITY))
-            if typos:
+            # In a description, "back" is not a slip for the "Mack" of some title.
+            if typos and not (self._finished and field == schema.NAMES and self._knows(word)):
                 unfinished = word == self.unfinished and len(word) > SHORTEST_WITH_TYPO
                 choices.append((_near(field, word, typos, unfinished), quality * TYPO_QUALITY))
-        return _best((query, quality * self._shares[word]) for query, quality in choices)
+        scored = [(query, quality * self._shares[word]) for query, quality in choices]
+        if reading is Reading.PARTIAL and word in self._tags:
+            scored.append((term(schema.TAGS, word), TAG_SHARE))
+        return _best(scored)
 
 
 def _typos(word: str, reading: Reading, known: bool) -> int:
