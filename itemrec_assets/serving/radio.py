@@ -167,8 +167,14 @@ def _explained(model: Model, lineup: Lineup, likes: list[Term]) -> list[Hit]:
         return hits
     closeness = model.vectors[lineup.tracks] @ np.array([term.direction for term in likes]).T
     nearest = closeness.argmax(axis=1).tolist()
-    names = {place: name_of(model, likes[place].subject) for place in set(nearest)}
+    subjects = {place: likes[place].subject for place in nearest}
+    names = {place: name_of(model, subject) for place, subject in subjects.items()}
+    ids = {
+        place: model.catalogue.describe(number).track_id
+        for place, (kind, number) in subjects.items()
+        if kind == "track"
+    }
     for hit, place, best in zip(hits, nearest, closeness.max(axis=1), strict=True):
         if best > 0:
-            hit.reason = f"closest to {names[place]}"
+            hit.reason, hit.because = f"closest to {names[place]}", ids.get(place)
     return hits

@@ -55,6 +55,8 @@ def resolve(model: Model, text: str, kinds: Sequence[Kind]) -> Subject:
     if subjects:
         message = f"{text!r} could be any of {len(subjects)}. Add the artist, or give one of these:"
         raise Ambiguous(message, [_candidate(model, each) for each in subjects[:SHOWN]])
+    if list(kinds) == ["tag"] and not len(model.catalogue.tags):
+        raise NotFound("The catalogue has no tags. Name a table of them in catalogue.tags.")
     near = [_candidate(model, each) for each in _near(model, text, kinds)[:SHOWN]]
     advice = "Did you mean one of these?" if near else "Check its spelling."
     raise NotFound(f"No {' or '.join(kinds)} is called {text!r}. {advice}", near)
@@ -81,16 +83,29 @@ def name_of(model: Model, subject: Subject) -> str:
 
 
 def _named(model: Model, text: str, kinds: Sequence[Kind]) -> list[Subject]:
-    """An artist stands alone unless a song of that name has more listeners than any of theirs."""
+    """The better known of an artist and a tag stands alone, unless a song is better known still."""
     catalogue = model.catalogue
-    others = _songs(model, text) if "track" in kinds else []
-    if "artist" in kinds and (number := catalogue.artists.number(text)) is not None:
-        fame = catalogue.listeners[catalogue.artists.tracks[number][0]]
-        rivals = [song for song in others if catalogue.listeners[song.number] > fame]
-        return [Subject("artist", number), *rivals]
-    if "tag" in kinds and (number := catalogue.tags.number(text)) is not None:
-        return [Subject("tag", number), *others]
-    return others
+    songs = _songs(model, text) if "track" in kinds else []
+    groups = [
+        Subject(kind, number)
+        for kind in kinds
+        if kind != "track" and (number := catalogue.named(kind).number(text)) is not None
+    ]
+    if len(groups) == 1 and not songs:
+        return groups
+    if groups:
+        fame, best = max((_fame(model, group), group) for group in groups)
+        return [best, *(song for song in songs if catalogue.listeners[song.number] > fame)]
+    if not songs and "artist" in kinds and text.strip():
+        band = catalogue.artists.number(f"the {text}")
+        return [] if band is None else [Subject("artist", band)]
+    return songs
+
+
+def _fame(model: Model, subject: Subject) -> float:
+    """The listeners of its top track or, since hits collect every tag, of a tag's average one."""
+    tracks = tracks_of(model, subject)
+    return float(model.catalogue.listeners[tracks if subject.kind == "tag" else tracks[:1]].mean())
 
 
 def _songs(model: Model, text: str) -> list[Subject]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving.arrays import Mask, Numbers
+from itemrec_assets.serving.arrays import NONE, Mask, Numbers
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.resolve import Kind, resolve, tracks_of
 
@@ -63,6 +63,11 @@ class Rules:
         if self.year is not None:
             first, last = year_range(str(self.year))
             allowed = allowed & (catalogue.years >= first) & (catalogue.years <= last)
+            if not allowed.any() and catalogue.years.max() == NONE:
+                raise ItemrecError(
+                    "The catalogue has no release dates, so no track has a year."
+                    " Give a release_date column in catalogue.tracks."
+                )
         if self.exclude:
             allowed = allowed.copy()
             allowed[catalogue.tracks(self.exclude)] = False

@@ -8,7 +8,7 @@ from itemrec_assets.cli.main import main
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.graph import database
 from itemrec_assets.serving.resolve import Ambiguous, NotFound
-from itemrec_tests.serving.by_hand import ids
+from itemrec_tests.serving.by_hand import ids, publish, track
 from itemrec_tests.serving.running import serving
 
 ROCK, FUNK = "Rock Band 0", "Funk Band 1"
@@ -51,6 +51,12 @@ def test_a_playlist_has_reasons_caps_and_an_order(music):
     assert hits[0].reason == "Ada Vell died 2012-03"
     assert ids(music.playlist(member_died=2012, like="jazz-0-0", n=2)) == ["funk-1-5", "funk-1-4"]
     assert ids(music.playlist(BANDMATES, 2)) == ["rock-0-5", "rock-0-4"]
+
+
+def test_no_dates_at_all_are_told_from_none_in_those_years(music, tmp_path):
+    assert music.playlist(member_died=1900) == []
+    with pytest.raises(NotFound, match="no such dates"):
+        publish(tmp_path, [track("a"), track("b")]).playlist(member_died=2012)
 
 
 def test_an_unknown_name_gets_suggestions(music):
@@ -113,6 +119,8 @@ def test_facts_explain_recommendations(music):
     assert hit.reason == "shares a member with Rock Band 0: Ada Vell"
     [hit] = music.for_user(history=["rock-0-0"], n=1, artists=FUNK)
     assert hit.reason.endswith("; shares a member: Ada Vell")
+    [hit] = music.radio("rock-0-0", n=1, artists=FUNK)
+    assert hit.reason == "closest to Rock Band 0 - Title rock-0-0; shares a member: Ada Vell"
     assert {hit.reason for hit in music.similar("rock-0-0", 9, tags="rock")} == {None}
 
 

@@ -88,3 +88,18 @@ def test_an_id_that_looks_weighted_is_an_id(tmp_path):
 def test_a_station_that_makes_no_sense_is_refused(music, station, message):
     with pytest.raises(ItemrecError, match=message):
         music.radio(**station)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("funk", "tag:funk"), ("rock", "tag:rock"), ("queen", "artist:Queen")]
+)
+def test_a_name_means_the_better_known_of_a_tag_and_its_namesakes(tmp_path, name, meant):
+    rows = [
+        track("obscure-artist", 0, artist="Funk", listeners=2),
+        track("obscure-song", 20, title="Rock", listeners=2),
+        track("star", 40, artist="Queen", listeners=50),
+        track("hit", 60, tags=["funk", "rock", "queen"], listeners=90),
+        *(track(f"usual{i}", 80 + i, tags=["funk", "rock", "queen"]) for i in range(2)),
+    ]
+    music = publish(tmp_path, rows)
+    assert music.radio(name) == music.radio(meant)

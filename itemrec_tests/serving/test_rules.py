@@ -92,6 +92,15 @@ def test_a_mix_of_twenty_artists_is_one_album(oddities, ask):
     assert sum(hit.album == "DJ Mix" for hit in ask(oddities, "seed", 20)) == 3
 
 
+@every_query
+@pytest.mark.parametrize(
+    ("rules", "message"), [({"year": 1994}, "no release dates"), ({"tags": "jazz"}, "no tags")]
+)
+def test_a_filter_on_what_the_catalogue_lacks_says_so(oddities, ask, rules, message):
+    with pytest.raises(ItemrecError, match=message):
+        ask(oddities, "seed", 5, **rules)
+
+
 def test_a_podcast_seed_gets_podcasts(oddities):
     assert ids(oddities.similar("talk0")) == ["talk1", "talk2"]
 

@@ -88,6 +88,18 @@ def test_a_well_known_artist_is_not_confused_with_an_obscure_song(names):
     assert names.similar("track:Prince") == names.similar("5")
 
 
+def test_a_band_is_found_without_its_article(tmp_path):
+    rows = [
+        track("a", artist="The Gulls"),
+        track("b", artist="The Terns"),
+        track("c", title="Terns"),
+    ]
+    music = publish(tmp_path, rows)
+    assert music.similar("gulls") == music.similar("The Gulls")
+    assert ids(music.similar("b", artists="Gulls")) == ["a"]
+    assert music.similar("Terns") == music.similar("c")
+
+
 def test_an_unknown_name_suggests_near_matches(names):
     with pytest.raises(NotFound, match="Adèle - Hello"):
         names.similar("adele helo")

@@ -77,6 +77,8 @@ def _by_form(model: Model, form: Form, value: str) -> dict[int, str]:
         rows = model.graph.rows(
             form.sql, dict(zip(("first", "last"), year_range(value), strict=True))
         )
+        if not rows and not model.graph.rows(form.sql + " LIMIT 1", {"first": 0, "last": 9999}):
+            raise NotFound("The graph has no such dates, in any year. Add some to knowledge.paths.")
     else:
         keys = dict(zip(("key", "longer", "shorter"), spellings(value), strict=True))
         if not (rows := model.graph.rows(form.sql, keys)):
