@@ -72,6 +72,9 @@ def recognise_events(
     for group in groups:
         same = (group.asked.path, group.asked.format, group.asked.user, group.place)
         joined.setdefault(same, Group(group.asked, group.place, [])).seen.extend(group.seen)
+    for group in joined.values():
+        if group.asked.format == "table":
+            _tell_unused(*group.seen[0], "events.columns")
     return tuple(_source(group, list(joined.values()), root) for group in joined.values())
 
 
@@ -231,10 +234,22 @@ def recognise_catalogue(settings: CatalogueSettings, root: Path) -> CatalogueSet
         return settings
     layouts = track_layouts(settings.tracks, settings, root)
     first, *rest = (track_columns(layout, settings) for layout in layouts)
+    used = first | {"features": settings.features}
+    _tell_unused(layouts[0], used, "catalogue.columns or catalogue.features")
     shared = {
         role: names for role, names in first.items() if all(o.get(role) == names for o in rest)
     }
     return settings.model_copy(update={"columns": spelled_out(shared) | settings.columns})
+
+
+def _tell_unused(layout: Layout, columns: Columns, setting: str) -> None:
+    """A column of event names or lengths under an unusual name would else go unnoticed."""
+    used = {key(p) for names in columns.values() for name in names for p in name.split(JOINER)}
+    if unused := [repr(name[:40]) for name in layout.names if name and key(name) not in used]:
+        names = ", ".join(unused[:20] + ["..."] * (len(unused) > 20))
+        logger.info(
+            "Columns of %s that are not used (see %s): %s", layout.part.name, setting, names
+        )
 
 
 def remarks(events: Sequence[EventSource]) -> list[str]:

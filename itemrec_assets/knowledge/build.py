@@ -26,7 +26,7 @@ def build_graph(
     out.mkdir(parents=True, exist_ok=True)
     graph.write(out)
     if doubtful := graph.unsettled["in_catalogue"].sum():
-        log.info("%d names are in doubt. `itemrec about --unsettled` lists them", doubtful)
+        log.info("Names in doubt: %d. `itemrec about --unsettled` lists them", doubtful)
     linked = graph.links["entity"].unique()
     kinds = graph.entities["kind"].value_counts().sort("kind")
     return {

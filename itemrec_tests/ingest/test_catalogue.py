@@ -141,3 +141,16 @@ def test_the_version_follows_the_files(desk, catalogue):
     assert catalogue_version(desk.read(), desk.settings, desk.root) == before
     desk.write("tags.csv", "track_id,tag\n007,jazz\n007,rock\n")
     assert catalogue_version(desk.read(), desk.settings, desk.root) != before
+
+
+def test_init_names_the_columns_that_it_does_not_use(desk, caplog):
+    row = '{"who": {"id": "u"}, "track_id": "1", "date": "2024-01-05", "verb": "skip"}\n'
+    tracks = desk.write("tracks.csv", "Track ID,Title,Duration,BPM\n1,Tide,3:45,99\n")
+    with caplog.at_level("INFO"):
+        desk.init(
+            desk.write("log.jsonl", row),
+            catalogue={"tracks": tracks, "features": ("bpm",)},
+            columns={"user_id": "who.id"},
+        )
+    said = [message for message in caplog.messages if "not used" in message]
+    assert [message.rpartition(": ")[2] for message in said] == ["'verb'", "'Duration'"]
