@@ -50,7 +50,9 @@ def test_a_package_imports_only_those_before_it(package):
 
 
 def test_serving_imports_no_trainer():
-    assert not packages_used_by("serving") & TRAINERS
+    """It does hear a file, with the audio features and the trained network."""
+    names = (name.split(".") for name in imports_of("serving") if ".features.audio." not in name)
+    assert not {name[1] for name in names if name[0] == "itemrec_assets"} & TRAINERS
 
 
 def test_only_defs_imports_dagster():

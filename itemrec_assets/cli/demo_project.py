@@ -1,14 +1,18 @@
 """The demo: a project over a synthetic log."""
 
+import logging
 from pathlib import Path
 
 from filelock import FileLock
 
 from itemrec_assets.cli.new_project import make_project
 from itemrec_assets.demo.generate import DEFAULT_EVENTS, write_demo
+from itemrec_assets.features.audio.extra import INSTALL, has_audio_extra
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.toml import FILE
+
+logger = logging.getLogger(__name__)
 
 INPUT = "synthetic"
 TRIALS = 2
@@ -25,13 +29,17 @@ def ensure_demo(root: Path, events: int = DEFAULT_EVENTS, seed: int = 0) -> Proj
                     f"{root} holds a project that is not a demo. Name another folder."
                 )
             return project
-        files = write_demo(root / INPUT, events=events, seed=seed)
-        paths = {name: path.relative_to(root).as_posix() for name, path in vars(files).items()}
+        if not (clips := has_audio_extra()):
+            logger.info("The demo leaves out its audio clips, which need an extra. %s", INSTALL)
+        files = vars(write_demo(root / INPUT, events=events, seed=seed, clips=clips))
+        paths = {name: path.relative_to(root).as_posix() for name, path in files.items() if path}
         logs, knowledge = [paths.pop("events")], {"paths": [paths.pop("knowledge")]}
         settings = {
             "synthetic": True,
+            "audio": {"folder": paths.pop("audio", None)},
             "catalogue": paths,
             "knowledge": knowledge,
             "tuning": {"trials": TRIALS},
         }
-        return make_project(root, logs, settings).project
+        make_project(root, logs, settings)
+        return Project.open(root)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from itemrec_assets.cli.audio import audio_file
 from itemrec_assets.cli.track_lists import Command, track_list
 from itemrec_assets.serving.graph.forms import FORMS
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("--like", multiple=True, metavar="X", help="Lean to this track, artist or tag.")
+@audio_file
 @click.option(
     "--kind",
     type=click.Choice(["track", "artist", "album"]),

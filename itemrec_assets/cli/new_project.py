@@ -1,13 +1,16 @@
 """Making a project: scans the user's files, and chooses the settings that suit them."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from itemrec_assets.features.audio.extra import require_audio_extra
+from itemrec_assets.features.audio.extraction import list_files
 from itemrec_assets.ingest.catalogue import write_catalogue
 from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest.parts import locate
 from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_events, remarks
 from itemrec_assets.ingest.sources import Sources, Summary, read_sources
 from itemrec_assets.interactions.positives import Log
@@ -33,10 +36,7 @@ class Found(NamedTuple):
 
 def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> Found:
     """`chosen` holds the user's own settings, which win. Nothing is written over."""
-    if (root / FILE).exists():
-        raise ItemrecError(f"{root / FILE} exists already. Edit it, or name another folder.")
-    root.mkdir(parents=True, exist_ok=True)
-    root, chosen = root.resolve(), dict(chosen)
+    root, chosen = _new_folder(root), dict(chosen)
     overrides = chosen.pop("events", {})
     if not isinstance(overrides, Mapping):
         raise ItemrecError("--set events=...: name the logs with --events.")
@@ -49,7 +49,7 @@ def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> 
     chosen["catalogue"] = catalogue.model_dump()
     found["events"] = recognise_events(logs, root, overrides)
     project = project_with(found)
-    graph_inputs_version(project.settings.knowledge, root)  # refuses a path that is not there
+    music = _look_over(project)
     with project.locked():
         sources = read_sources(
             project.settings, root, project.source_cache, project.compute, project.forgotten
@@ -64,8 +64,36 @@ def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> 
         ).model_dump()
     project = project_with(found)
     write_settings(project.settings, root / FILE)
-    words = [*remarks(project.settings.events), *_remarks(project.settings, chosen)]
+    words = [*remarks(project.settings.events), *_remarks(project.settings, chosen), *music]
     return Found(project, sources, summary, words)
+
+
+def make_library(root: Path, chosen: Mapping[str, Any]) -> list[str]:
+    """A project of a music folder and no log. Returns remarks."""
+    root, today = _new_folder(root), datetime.now(UTC).date()
+    given = merged({"splits": {"start": today, "end": today}}, chosen)
+    settings = validated(Settings, given, "--set")
+    catalogue = recognise_catalogue(settings.catalogue, root)
+    project = Project(root, settings.model_copy(update={"catalogue": catalogue}))
+    music = _look_over(project)
+    write_settings(project.settings, root / FILE)
+    return [*music, "There is no log, so tracks will be alike by their sound."]
+
+
+def _new_folder(root: Path) -> Path:
+    if (root / FILE).exists():
+        raise ItemrecError(f"{root / FILE} exists already. Edit it, or name another folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    return root.resolve()
+
+
+def _look_over(project: Project) -> list[str]:
+    """Refuses knowledge or music that is not there, and counts the music."""
+    graph_inputs_version(project.settings.knowledge, project.root)
+    if not (folder := project.settings.audio.folder):
+        return []
+    require_audio_extra()
+    return [f"Audio files: {len(list_files(locate(folder, project.root))):,}"]
 
 
 def _thresholds(

@@ -47,25 +47,33 @@ def demo(folder: Path, events: int, seed: int) -> None:
 @click.option("--events", metavar="PATH ...", multiple=True, help="Logs: files, folders or globs.")
 @click.option("--tracks", metavar="PATH", help="The catalogue.")
 @click.option("--tags", metavar="PATH", help="A table of track_id, tag.")
+@click.option("--audio", metavar="PATH", help="A folder of WAV, FLAC, Ogg or MP3 files.")
 @click.option("--audio-features", metavar="PATH", help="A table of track_id and descriptors.")
 @click.option("--knowledge", metavar="PATH ...", multiple=True, help="RDF, or tables of facts.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting.")
 def init(
     folder: Path,
     events: tuple[str, ...],
+    audio: str | None,
     knowledge: tuple[str, ...],
     assignments: tuple[str, ...],
     **catalogue: str | None,
 ) -> None:
     """Scan your files, and write FOLDER/itemrec.toml to suit them."""
-    from itemrec_assets.cli.new_project import make_project
+    from itemrec_assets.cli.new_project import make_library, make_project
     from itemrec_assets.project.toml import FILE, merged, parse_assignments
 
-    if not events:
-        raise click.UsageError("Name a listening log with --events PATH.")
+    if not events and not audio:
+        raise click.UsageError("Name a listening log with --events, or music with --audio.")
     paths = {name: _located(path, folder) for name, path in catalogue.items() if path}
     graph = {"paths": [_located(path, folder) for path in knowledge]}
-    chosen = merged({"catalogue": paths, "knowledge": graph}, parse_assignments(assignments))
+    music = {"folder": _located(audio, folder) if audio else None}
+    given = {"catalogue": paths, "audio": music, "knowledge": graph}
+    chosen = merged(given, parse_assignments(assignments))
+    ending = f"Wrote {folder / FILE}. Next: itemrec -C {shlex.quote(str(folder))} run"
+    if not events:
+        click.echo("\n".join([*make_library(folder, chosen), ending]))
+        return
     _, sources, summary, remarks = make_project(
         folder, [_located(p, folder) for p in events], chosen
     )
@@ -77,7 +85,7 @@ def init(
         "Events: " + ", ".join(f"{count:,} {kind}" for kind, count in summary.kinds.items()),
         *(f"Rejected {r.file}, line {r.line}: {r.reason}" for r in sources.rejects(5)),
         *remarks,
-        f"Wrote {folder / FILE}. Next: itemrec -C {shlex.quote(str(folder))} run",
+        ending,
     ]
     click.echo("\n".join(lines))
 
@@ -137,6 +145,8 @@ def _refresh(project: "Project", retune: bool = False, skip_gate: bool = False) 
         Runner(project, instance).refresh(retune, skip_gate)
     if published.current() == before:
         click.echo(f"Nothing new to publish: {before} is up to date.")
+    elif not project.settings.events:
+        click.echo(f"Published {published.current()}, by sound alone: there is no log.")
     else:
         click.echo(f"\n{report_text(project)}\n\nPublished {published.current()}.")
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from itemrec_assets.cli.audio import audio_file, tag
 from itemrec_assets.cli.discovery import about, playlist, search
 from itemrec_assets.cli.track_lists import track_list
 
@@ -14,21 +15,33 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("seed", metavar="TRACK")
+@click.argument("seed", metavar="TRACK", required=False)
+@audio_file
 @click.option(
     "--similarity",
-    type=click.Choice(["served", "dot", "cosine", "limited"]),
+    type=click.Choice(["served", "dot", "cosine", "limited", "audio"]),
     default="served",
     help="The ranker's list, or a function of the vectors: dot leans to hits, cosine to the"
-    " obscure, and limited follows the seed's own popularity. [default: served]",
+    " obscure, and limited follows the seed's own popularity. audio goes by sound alone."
+    " [default: served]",
 )
 @track_list
-def similar(recommender: "Recommender", **query: Any) -> list["Hit"]:
+def similar(
+    recommender: "Recommender",
+    seed: str | None,
+    audio_file: Path | None,
+    similarity: Any,
+    **query: Any,
+) -> list["Hit"]:
     """Tracks like a track, or artists like an artist.
 
     TRACK is an id, a title, "artist - title" or an artist's name.
     """
-    return recommender.similar(**query)
+    if seed is not None and not audio_file:
+        return recommender.similar(seed, similarity=similarity, **query)
+    if seed is not None or not audio_file or similarity not in ("served", "audio"):
+        raise click.UsageError("Give either a TRACK, with any --similarity, or --audio-file.")
+    return recommender.similar_to_file(audio_file, **query)
 
 
 @click.command()
@@ -109,4 +122,14 @@ def serve(folder: Path, host: str, port: int, token: str | None) -> None:
     run_server(folder, host, port, token)
 
 
-COMMANDS: list[click.Command] = [similar, radio, for_user, search, about, playlist, withdraw, serve]
+COMMANDS: list[click.Command] = [
+    similar,
+    radio,
+    for_user,
+    search,
+    about,
+    playlist,
+    tag,
+    withdraw,
+    serve,
+]

@@ -4,7 +4,7 @@ import dagster as dg
 
 from itemrec_assets.defs import automation
 from itemrec_assets.defs.assets import ProjectFolder, asset_of
-from itemrec_assets.defs.graph import STAGES
+from itemrec_assets.defs.graph import stages_of
 from itemrec_assets.defs.partitions import calendar_of
 from itemrec_assets.project.layout import Project
 
@@ -12,7 +12,7 @@ from itemrec_assets.project.layout import Project
 def build_defs(project: Project) -> dg.Definitions:
     calendar, refresh = calendar_of(project), project.settings.refresh
     return dg.Definitions(
-        assets=[asset_of(stage, calendar) for stage in STAGES],
+        assets=[asset_of(stage, calendar) for stage in stages_of(project)],
         jobs=[automation.refresh],
         schedules=[automation.schedule(refresh)],
         sensors=[automation.sensor(refresh)],

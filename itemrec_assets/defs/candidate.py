@@ -15,7 +15,13 @@ from itemrec_assets.defs.interactions import (
     split_of,
     test_pairs,
 )
-from itemrec_assets.defs.models import MODELS, parameters_of, vectors_are_finite
+from itemrec_assets.defs.models import (
+    MODELS,
+    audio_embedding,
+    heard_itemx,
+    parameters_of,
+    vectors_are_finite,
+)
 from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.defs.tuning import ranker_facts, tuned_parameters
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
@@ -25,7 +31,6 @@ from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx import ITEMX
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served
-from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.publishing.candidate import Lessons, Method
 from itemrec_assets.serving.versions import Published
 
@@ -65,9 +70,9 @@ def all_positives(step: Step, out: Path, config: StageConfig) -> Facts:
 
 
 def _teacher(step: Step) -> Step | None:
-    """The latest split's `itemx`, if that is up to date."""
+    """The latest split's `itemx` and audio network, if they are up to date."""
     split = latest_split(step.snapshot)
-    model = split.beside(MODELS["itemx"]) if split else None
+    model = split.beside(audio_embedding) if split else None
     return model if model and model.usable and not model.stale else None
 
 
@@ -95,7 +100,7 @@ def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
     )
     published = Published(step.project.published)
     reason: str | None = "it was asked for" if retune else "nothing is published"
-    if (current := published.current()) and not retune:
+    if (current := published.current()) and published.manifest(current)["lessons"] and not retune:
         start = published.path(current) / METHOD
         earlier = Lessons.read(start)
         if not (reason := earlier.outdated_by(lessons, settings.refresh.retune_days)):
@@ -104,7 +109,7 @@ def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
             }
     ranker = Ranker.fixed()
     if teacher:
-        ranker = learn_ranker(split_of(teacher), Embedding.load(teacher.folder), settings.model)
+        ranker = learn_ranker(split_of(teacher), heard_itemx(teacher), settings.model)
     return Method(settings.model, lessons, ranker, None), {"trained afresh because": reason}
 
 
@@ -112,7 +117,7 @@ def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
     group="publishing",
     kinds=("numba",),
     deps=(all_positives,),
-    after=(tuned_parameters, MODELS["itemx"], test_pairs),
+    after=(tuned_parameters, MODELS["itemx"], audio_embedding, test_pairs),
     watch=_tuning_version,
     settings=BASIS_SETTINGS,
     version=f"{MODELS['served'].version}.{ITEMX.version}",

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from itemrec_assets.defs.audio_report import audio_comparison, audio_figures_of
 from itemrec_assets.defs.interactions import WARM_PAIRS, filtered_positives, split_of, test_pairs
 from itemrec_assets.defs.models import FACTORIZATION_MACHINES, MODELS, parameters_of, similarity_of
 from itemrec_assets.defs.stage import Check, Facts, Snapshot, StageConfig, Step, stage
@@ -30,7 +31,7 @@ def better_than_chance(step: Step) -> str | None:
     group="evaluation",
     kinds=("numba",),
     per="split",
-    deps=(filtered_positives, test_pairs, side_information, *MODELS.values()),
+    deps=(filtered_positives, test_pairs, side_information, audio_comparison, *MODELS.values()),
     settings=("synthetic",),
     checks=(Check("better_than_chance", better_than_chance, blocking=False),),
 )
@@ -47,6 +48,7 @@ def comparison(step: Step, out: Path, config: StageConfig) -> Facts:
         skipped=skipped,
         parameters={name: parameters_of(step, name) for name in built if name in RECIPES},
         side_information=contributions_of(step),
+        audio=audio_figures_of(step),
     )
     result.write(out)
     served = result.models["served"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from itemrec_assets.defs.audio import audio_tracks, catalogue_of
 from itemrec_assets.defs.ingest import CATALOGUE_FILE, catalogue
 from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.knowledge.build import build_graph
@@ -23,10 +24,15 @@ def _knowledge_version(step: Step) -> dict[str, str]:
     }
 
 
-@stage(group="features", kinds=("polars", "parquet"), deps=(catalogue,), watch=_knowledge_version)
+@stage(
+    group="features",
+    kinds=("polars", "parquet"),
+    deps=(catalogue, audio_tracks),
+    watch=_knowledge_version,
+)
 def knowledge_graph(step: Step, out: Path, config: StageConfig) -> Facts:
     """Entities and typed relations from the catalogue and the knowledge files, linked together."""
-    project, tracks = step.project, step.read(catalogue) / CATALOGUE_FILE
+    project, tracks = step.project, catalogue_of(step)
     facts: Facts = dict(
         build_graph(tracks, project.settings.knowledge, project.root, out, project.compute)
     )
@@ -38,12 +44,12 @@ def knowledge_graph(step: Step, out: Path, config: StageConfig) -> Facts:
 @stage(
     group="features",
     kinds=("polars", "parquet"),
-    deps=(catalogue, knowledge_graph),
+    deps=(catalogue, audio_tracks, knowledge_graph),
     columns=CATALOGUE,
 )
 def track_features(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per track: the catalogue's columns, and the graph's facts as one more feature."""
-    tracks = pl.read_parquet(step.read(catalogue) / CATALOGUE_FILE, glob=False)
+    tracks = pl.read_parquet(catalogue_of(step), glob=False)
     if len(facts := track_facts(step.read(knowledge_graph))):
         tracks = tracks.join(
             facts.rename({"facts": FACTS}), "track_id", "left", maintain_order="left"

@@ -12,8 +12,10 @@ from itemrec_assets.defs.stage import ROWS, Check, Facts, Stage, StageConfig, St
 from itemrec_assets.defs.tuning import ranker, tuned_parameters, tuning_of
 from itemrec_assets.evaluation.charts import loss_curve
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
+from itemrec_assets.features.audio.encoder import load_encoders, save_encoders
 from itemrec_assets.interactions.splits import PAIRS
 from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.models.recipe import Recipe
@@ -33,7 +35,13 @@ class ModelConfig(StageConfig):
 
 def similarity_of(step: Step, model: str) -> Similarity:
     kind = RECIPES[model].kind if model in RECIPES else Served
-    return kind.load(step.read(MODELS[model]))
+    return heard_itemx(step) if model == "itemx" else kind.load(step.read(MODELS[model]))
+
+
+def heard_itemx(step: Step) -> Embedding:
+    """With the tracks that only their audio can place."""
+    encoders = load_encoders(step.read(audio_embedding))
+    return with_audio(training_of(step), Embedding.load(step.read(MODELS["itemx"])), encoders)
 
 
 def parameters_of(step: Step, model: str) -> dict[str, Any]:
@@ -92,18 +100,33 @@ MODELS = {name: _stage_of(recipe) for name, recipe in RECIPES.items()}
 
 
 @stage(
+    group="audio",
+    kinds=("numpy",),
+    per="split",
+    deps=(filtered_positives, MODELS["itemx"]),
+    settings=("model", "window"),
+)
+def audio_embedding(step: Step, out: Path, config: StageConfig) -> Facts:
+    """The network from audio features into the space of itemx, with the tags in that space too."""
+    itemx = Embedding.load(step.read(MODELS["itemx"]))
+    encoders = learn_encoders(training_of(step), itemx, step.project.settings.model)
+    save_encoders(encoders, out)
+    return {f"tags learned from {source}": len(e.tags) for source, e in encoders.items()}
+
+
+@stage(
     group="models",
     kinds=("numba",),
     per="split",
-    deps=(filtered_positives, MODELS["itemx"], ranker),
+    deps=(filtered_positives, MODELS["itemx"], audio_embedding, ranker),
 )
 def served(step: Step, out: Path, config: StageConfig) -> Facts:
     """The lists that users get: cheap candidates, put in order by the ranker."""
-    training, embedding = training_of(step), Embedding.load(step.read(MODELS["itemx"]))
+    training, embedding = training_of(step), heard_itemx(step)
     similarity = Served.of(training, embedding, Ranker.load(step.read(ranker)))
     similarity.save(out)
     return _facts("served", similarity, training)
 
 
 MODELS["served"] = served
-STAGES = tuple(MODELS.values())
+STAGES = (*(MODELS[name] for name in RECIPES), audio_embedding, served)

@@ -19,9 +19,11 @@ from itemrec_assets.defs.evaluation import comparison, current_comparisons, late
 from itemrec_assets.defs.features import knowledge_graph, track_features
 from itemrec_assets.defs.ingest import FORGOTTEN, forgotten_version, sources_of
 from itemrec_assets.defs.interactions import test_pairs, tracks_of
+from itemrec_assets.defs.page import add_exhibits, catalogue_map, heard_together
 from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.evaluation.report import HEADLINE
+from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.interactions.positives import train_files
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import DEPTH, Served
@@ -56,9 +58,10 @@ def _published(step: Step) -> Published:
 
 
 def _current_manifest(step: Step) -> Manifest | None:
+    """None also for a version that was made before the project had a log."""
     published = _published(step)
-    current = published.current()
-    return Manifest.model_validate(published.manifest(current)) if current else None
+    manifest = published.manifest(current) if (current := published.current()) else {}
+    return Manifest.model_validate(manifest) if manifest.get("lessons") else None
 
 
 def _unserved(step: Step) -> list[str]:
@@ -142,7 +145,14 @@ def _pass_gate(step: Step, candidate: Release, manifest: Manifest, skip: bool) -
 @stage(
     group="publishing",
     kinds=("tantivy",),
-    deps=(all_positives, track_features, knowledge_graph, candidate_model),
+    deps=(
+        all_positives,
+        track_features,
+        knowledge_graph,
+        candidate_model,
+        catalogue_map,
+        heard_together,
+    ),
     after=(comparison,),
     waiting=_unserved,
     config=GateConfig,
@@ -154,15 +164,17 @@ def published_model(step: Step, out: Path, config: GateConfig) -> Facts:
     if current and current.built_from == manifest.built_from and not config.rebuild:
         manifest = current  # a run was killed between the switch and its stamp
     else:
-        model = Served.load(folder)
-        candidate = Release(all_training(step).tracks, model.embedding.vectors, model.lists)
+        model, training = Served.load(folder), all_training(step)
+        candidate = Release(training.tracks, model.embedding.vectors, model.lists)
         _pass_gate(step, candidate, manifest, config.skip_gate)
 
         def add_files(version: Path) -> None:
             shutil.copytree(folder / METHOD, version / METHOD)
+            add_exhibits(step, training, version)
 
         about, graph = manifest.model_dump(mode="json"), step.read(knowledge_graph)
-        published.switch(write_version(published, *candidate, about, add_files, graph))
+        encoders = load_encoders(folder / METHOD)
+        published.switch(write_version(published, *candidate, about, add_files, graph, encoders))
         logger.info("Published %s", published.current())
     published.prune(step.project.settings.refresh.keep_versions)
     (out / "version").write_text(published.require_current())
@@ -223,4 +235,4 @@ def exports(step: Step, out: Path, config: StageConfig) -> Facts:
     return {table: str(file) for table, file in files.items()}
 
 
-STAGES = (histories, published_model, exports)
+STAGES = (histories, catalogue_map, heard_together, published_model, exports)

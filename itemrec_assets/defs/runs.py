@@ -12,9 +12,17 @@ from itertools import groupby
 
 import dagster as dg
 
-from itemrec_assets.defs import candidate, evaluation, features, ingest, interactions, publishing
+from itemrec_assets.defs import (
+    candidate,
+    evaluation,
+    features,
+    ingest,
+    interactions,
+    library,
+    publishing,
+)
 from itemrec_assets.defs.assets import ProjectFolder, asset_of
-from itemrec_assets.defs.graph import STAGES
+from itemrec_assets.defs.graph import stages_of
 from itemrec_assets.defs.stage import Snapshot, Stage, StageConfig, Step
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
 from itemrec_assets.project.errors import ItemrecError
@@ -36,6 +44,10 @@ class Runner:
     def refresh(self, retune: bool = False, skip_gate: bool = False) -> None:
         """Evaluates the latest split with enough test data, then publishes on all events."""
         with self._session():
+            if not self.project.settings.events:
+                self._build([ingest.source_files])
+                self._build(library.STAGES)
+                return
             self._ingest()
             for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
                 self._build([interactions.test_pairs], step.partition)
@@ -56,6 +68,8 @@ class Runner:
 
     def backfill(self, first: date = date.min, last: date = date.max) -> list[Step]:
         """Compares the models on each split in a range, and returns the comparisons."""
+        if not self.project.settings.events:
+            raise ItemrecError("There is no log to split. Add an [[events]] table with its path.")
         with self._session():
             self._ingest()
             cutoffs = self._now().cutoffs_between(first, last)
@@ -119,7 +133,7 @@ class Runner:
         ops = {stage.name: config for stage, config in (configs or {}).items()}
         try:
             dg.materialize(
-                [asset_of(stage, calendar) for stage in STAGES],
+                [asset_of(stage, calendar) for stage in stages_of(self.project)],
                 selection=[stage.name for stage in stages],
                 resources={"project": ProjectFolder(path=str(self.project.root))},
                 run_config=dg.RunConfig(ops=ops, loggers=QUIET),

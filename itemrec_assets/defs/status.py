@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
-from itemrec_assets.defs.graph import STAGES
+from itemrec_assets.defs.graph import stages_of
 from itemrec_assets.defs.stage import Snapshot, Step
 from itemrec_assets.ingest.sources import Sources
 from itemrec_assets.project.layout import Project
@@ -15,7 +15,7 @@ REASONS_SHOWN = 3
 
 def status(project: Project) -> str:
     snapshot, rows = Snapshot(project), []
-    for stage in STAGES:
+    for stage in stages_of(project):
         for (state, why), run in groupby(snapshot.steps(stage), _state):
             first, *rest = (step.partition for step in run)
             rows.append([stage.name, f"{first} to {rest[-1]}" if rest else first, state, why])

@@ -11,6 +11,7 @@ from itemrec_assets.evaluation import report
 from itemrec_assets.evaluation.side_information import Contribution, weigh_groups
 from itemrec_assets.evaluation.tuning import Tuning, tune
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
+from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.itemx import ITEMX
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.recipes import RECIPES
@@ -118,6 +119,8 @@ def ranker(step: Step, out: Path, config: StageConfig) -> Facts:
         validation = validation_of(step)
         embedding = ITEMX.fit(validation.training, settings, tuning_of(step).best(ITEMX)).similarity
         assert isinstance(embedding, Embedding)
+        encoders = learn_encoders(validation.training, embedding, settings)
+        embedding = with_audio(validation.training, embedding, encoders)
         learned = learn_ranker(validation, embedding, settings)
     learned.save(out)
     return ranker_facts(learned)

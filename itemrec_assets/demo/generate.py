@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from itemrec_assets.demo.catalogue import MIN_TRACKS, PUBLIC_COLUMNS, make_catalogue
+from itemrec_assets.demo.clips import write_clips
 from itemrec_assets.demo.events import Log
 from itemrec_assets.demo.graph import make_graph
 from itemrec_assets.demo.side_information import make_audio_features, make_tags
@@ -30,6 +31,8 @@ class DemoFiles:
     audio_features: Path
     knowledge: Path
     """A folder with a table of entities and one of edges."""
+    audio: Path | None
+    """A folder of short clips, if they were asked for."""
 
 
 def write_demo(
@@ -40,6 +43,7 @@ def write_demo(
     users: int | None = None,
     months: int = 5,
     seed: int = 0,
+    clips: bool = False,
 ) -> DemoFiles:
     """Writes exactly `events` events, from 2024-01-01 on. The same arguments give the same bytes.
 
@@ -61,12 +65,16 @@ def write_demo(
         tags=folder / "tags.csv",
         audio_features=folder / "audio_features.csv",
         knowledge=folder / "knowledge",
+        audio=folder / "audio" if clips else None,
     )
     _write_table(catalogue.select(PUBLIC_COLUMNS).sort("track_id"), files.tracks)
     _write_table(make_tags(catalogue, seed=seed), files.tags)
     _write_table(make_audio_features(catalogue, seed=seed), files.audio_features)
     for name, table in zip(("entities", "edges"), make_graph(catalogue, seed=seed), strict=True):
         _write_table(table, files.knowledge / f"{name}.csv")
+    if files.audio:
+        with replacing_folder(files.audio) as draft:
+            write_clips(catalogue, draft, seed=seed)
     with replacing_folder(files.events) as draft:
         for index in range(log.shards):
             log.shard(index).write_parquet(draft / f"part-{index:05d}.parquet")

@@ -31,6 +31,10 @@ def trend(comparisons: Sequence[Comparison], figure: str) -> str:
     return _lines(title, "cutoff", [str(c.split) for c in comparisons], series)
 
 
+def as_markdown(title: str, png: bytes) -> str:
+    return f"![{title}](data:image/png;base64,{base64.b64encode(png).decode()})\n"
+
+
 def _marked(title: str, comparison: Comparison) -> str:
     return f"{title}, synthetic data" if comparison.synthetic else title
 
@@ -52,4 +56,4 @@ def _lines(
         figure.legend(loc="outside right center", frameon=False)
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=110)
-    return f"![{title}](data:image/png;base64,{base64.b64encode(image.getvalue()).decode()})\n"
+    return as_markdown(title, image.getvalue())

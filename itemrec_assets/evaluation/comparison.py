@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from itemrec_assets.evaluation.audio import AudioComparison
 from itemrec_assets.evaluation.figures import Figures, Seeds, bins_of, evaluate, seeds_of
 from itemrec_assets.evaluation.samples import Sample, sample_neighbours
 from itemrec_assets.evaluation.side_information import Contribution
@@ -50,6 +51,7 @@ class Comparison(BaseModel):
     skipped: dict[str, str] = {}
     parameters: dict[str, dict[str, Any]] = {}
     side_information: list[Contribution] = []
+    audio: AudioComparison | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "Comparison":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from itemrec_assets.evaluation.audio import audio_table
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.evaluation.figures import Figures
 from itemrec_assets.evaluation.side_information import Contribution
@@ -24,6 +25,9 @@ def report(comparison: Comparison) -> str:
         "Similarity functions on itemx": functions(comparison),
         "What side information adds to itemx, on validation data": contributions(
             comparison.side_information
+        ),
+        "Listening alone and with audio: itemx, on seeds that have audio": (
+            audio_table(comparison.audio) if comparison.audio else ""
         ),
     }
     return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body)

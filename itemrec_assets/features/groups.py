@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from itemrec_assets.features.albums import album_keys
+from itemrec_assets.features.audio.encoder import SOURCES
 from itemrec_assets.features.encoding import (
     Features,
     identities,
@@ -78,7 +79,12 @@ def columns(training: Training) -> Features:
 
 
 def descriptors(training: Training) -> Features:
-    return measurements(training.tracks["descriptors"], training.played)
+    """Audio features: those that were given, and those of the tracks' files."""
+    tracks = training.tracks
+    parts = {
+        name: measurements(tracks[name], training.played) for name in SOURCES if name in tracks
+    }
+    return Features.join(parts, len(training))
 
 
 GROUPS = {

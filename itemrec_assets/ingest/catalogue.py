@@ -35,6 +35,11 @@ HEARD = """
     )
 """
 
+NOTHING_HEARD = """
+    SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album, 0::BIGINT AS duration_ms,
+        false AS podcast WHERE false
+"""
+
 # Of a track that is listed twice, the lesser row counts, whichever comes first in the file.
 CATALOGUE = """
     WITH own AS (
@@ -106,7 +111,9 @@ def write_catalogue(
 
 def _load_heard(db: duckdb.DuckDBPyConnection, sources: Sources) -> None:
     tracks = parquet([sources.folder / file.shard / "tracks.parquet" for file in sources.files])
-    if sources.links is None:
+    if not sources.files:
+        query = NOTHING_HEARD
+    elif sources.links is None:
         query = f"SELECT DISTINCT * EXCLUDE (plays, first_heard) FROM {tracks}"
     else:
         query = HEARD.format(tracks=resolved(tracks, sources.aliases))
@@ -166,7 +173,7 @@ def _tell(counts: dict[str, int], settings: Settings) -> None:
         (given.tags, "with tags"),
         (given.audio_features, "with descriptors"),
     ):
-        if path and not counts[count]:
+        if path and not counts[count] and not settings.audio.folder:
             logger.warning("%s is about none of the tracks in the log. Do the ids differ?", path)
     if counts["listed more than once"]:
         logger.warning(

@@ -203,7 +203,7 @@ def _check_present(settings: Settings, root: Path, shards: Sequence[Shard]) -> N
         if not shards or not folder.exists():
             raise ItemrecError(f"No log file{among} was found at {place}. Check events.path.")
         logger.warning("No log file%s is at %s, so it gives no events", among, place)
-    if not shards:
+    if not shards and not settings.audio.folder:
         raise ItemrecError("No log is named. Add an [[events]] table with its path.")
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from itemrec_assets.project.audio import AudioSettings
 from itemrec_assets.project.knowledge import KnowledgeSettings
 from itemrec_assets.project.periods import Unit
 from itemrec_assets.project.section import Section
@@ -119,6 +120,7 @@ class Settings(Section):
     """Marks every report as made from invented data."""
     events: tuple[EventSource, ...] = ()
     catalogue: CatalogueSettings = CatalogueSettings()
+    audio: AudioSettings = AudioSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     ingest: IngestSettings = IngestSettings()
     splits: SplitSettings

@@ -41,3 +41,8 @@ CATALOGUE = (
     Column("listed", "BOOLEAN", "In the user's catalogue, as opposed to known only from the log"),
 )
 FEATURE_PREFIX = "feature_"
+
+# These follow in a project that has a music folder.
+AUDIO_FILE = Column("audio_file", "VARCHAR", "The whole path of its file; null if it has none")
+SOUND = Column("sound", "FLOAT[]", "That file's audio features, pooled over time")
+AUDIO = (AUDIO_FILE, SOUND)

@@ -8,7 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from itemrec_assets.features.audio.encoder import save_encoders
 from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.audio.listening import learn_encoders, with_audio
+from itemrec_assets.models.audio.newcomers import with_newcomers
 from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.lists import Lists
 from itemrec_assets.models.ranking.ranker import Ranker
@@ -63,7 +66,11 @@ class Method:
         """Writes all that a later refresh needs into `keep`, if given."""
         logger.info("Training itemx %s", "from the published model" if self.start else "afresh")
         embedding = resume(training, self.settings, self.lessons.parameters, self.start, keep)
+        encoders = learn_encoders(training, embedding, self.settings)
+        embedding = with_audio(training, embedding, encoders)
         if keep:
+            save_encoders(encoders, keep)
             self.ranker.save(keep)
             (keep / LESSONS).write_text(self.lessons.model_dump_json(indent=2), encoding="utf-8")
-        return embedding, published_lists(training, embedding, self.ranker, seeds)
+        lists = published_lists(training, embedding, self.ranker, seeds)
+        return embedding, with_newcomers(lists, seeds, training, embedding)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from itemrec_assets.serving.arrays import Floats, Groups, Numbers, mapped, save, unit
+from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, mapped, save, unit
 
 CELLS_A_TRACK = 2
 SAMPLE_A_CELL = 40
@@ -32,14 +32,18 @@ class Cells:
         return found[np.append(True, found[1:] != found[:-1])]
 
 
-def write_cells(folder: Path, vectors: Floats) -> None:
+def write_cells(folder: Path, vectors: Floats, known: Mask | None = None) -> None:
+    """A track that `known` leaves out is in no cell."""
+    of_tracks = np.full((len(vectors), CELLS_A_TRACK), NONE, np.int32)
+    tracks = np.arange(len(vectors)) if known is None else np.flatnonzero(known)
+    vectors = vectors if known is None else vectors[known]
     centres = _learn_centres(vectors, max(1, min(len(vectors), round(2 * len(vectors) ** 0.5))))
     blocks = (unit(vectors[start : start + BLOCK]) for start in range(0, len(vectors), BLOCK))
     cells = np.concatenate([_two_cells(block, centres) for block in blocks]).astype(np.int32)
-    tracks = np.arange(len(vectors)).repeat(CELLS_A_TRACK)
+    of_tracks[tracks] = cells
     save(folder, "cell_centres", centres)
-    save(folder, "track_cells", cells)
-    Groups.write(folder, "cell_tracks", cells.ravel(), tracks, len(centres))
+    save(folder, "track_cells", of_tracks)
+    Groups.write(folder, "cell_tracks", cells.ravel(), tracks.repeat(CELLS_A_TRACK), len(centres))
 
 
 def _learn_centres(vectors: Floats, count: int) -> Floats:

@@ -7,8 +7,10 @@ import numpy as np
 
 from itemrec_assets.project.similarity import similarity
 from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, Texts, mapped, unit
+from itemrec_assets.serving.audio import Audio
 from itemrec_assets.serving.catalogue import Catalogue
 from itemrec_assets.serving.cells import Cells
+from itemrec_assets.serving.explore.exhibits import Exhibits
 from itemrec_assets.serving.graph.database import FACTS, GraphDatabase
 from itemrec_assets.serving.search.index import SearchIndex
 from itemrec_assets.serving.versions import Published
@@ -27,9 +29,11 @@ class Model:
         self.folder = folder = published.path(version)
         self.catalogue = Catalogue(folder)
         self.cells = Cells(folder)
+        self.audio = Audio.of_version(folder)
         self.index = SearchIndex(folder / SEARCH)
         self.graph = GraphDatabase(folder)
         self.facts, self.fact_names = Groups(folder, FACTS), Texts(folder, f"{FACTS}_names")
+        self.exhibits = Exhibits(folder)
         self.vectors: Floats = mapped(folder, "vectors")
         self.lengths: Floats = mapped(folder, "lengths")
         self.popularity: Floats = mapped(folder, "popularity")

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving import personal
+from itemrec_assets.serving import by_sound, personal
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.graph.forms import FORMS
 from itemrec_assets.serving.graph.panel import Doubt, Panel, about, unsettled
@@ -88,6 +88,23 @@ class Recommender:
         hits = similar_tracks(model, number, n, similarity, Rules(**rules), self.probes)
         return explained(model, hits, number)
 
+    def similar_to_file(self, audio_file: by_sound.File, n: int = 20, **rules: Any) -> list[Hit]:
+        """Tracks that sound like a WAV, FLAC, Ogg or MP3 file."""
+        _check_count(n)
+        return by_sound.like_file(self.model(), audio_file, n, Rules(**rules))
+
+    def tags_from_sound(
+        self, track: str | None = None, n: int = 5, *, audio_file: by_sound.File | None = None
+    ) -> list[by_sound.Tag]:
+        """The tags that suit the sound of a track, or of a file, whatever tags it has."""
+        _check_count(n)
+        model = self.model()
+        if track is not None and audio_file is None:
+            return by_sound.tags_of(model, int(resolve(model, track, ["track"]).number), n)
+        if audio_file is not None and track is None:
+            return by_sound.tags_of(model, audio_file, n)
+        raise ItemrecError("Give either a track or an audio file.")
+
     def radio(
         self,
         like: Terms,
@@ -144,11 +161,12 @@ class Recommender:
         like: Terms = (),
         kind: Kind = "track",
         top: bool = False,
+        audio_file: by_sound.File | None = None,
         **rules: Any,
     ) -> list[Hit]:
         """By names, tags and facts, and by closeness to `like`. `top` keeps each artist's best."""
         _check_count(n)
-        query = Search(text, like, kind, top)
+        query = Search(text, like, kind, top, audio_file)
         return search(self.model(), query, n, Rules(**rules), exact=not self.probes)
 
     def suggest(self, text: str, n: int = 10) -> list[Suggestion]:

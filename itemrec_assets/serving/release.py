@@ -11,13 +11,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from itemrec_assets.features.audio.columns import audio_vectors, having
+from itemrec_assets.features.audio.encoder import Encoders
 from itemrec_assets.knowledge.build import catalogue_graph
 from itemrec_assets.knowledge.facts import search_facts
 from itemrec_assets.knowledge.graph import Graph
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_folder
-from itemrec_assets.serving.arrays import mapped, save
+from itemrec_assets.project.tables import AUDIO_FILE, SOUND
+from itemrec_assets.serving.arrays import Numbers, mapped, save
+from itemrec_assets.serving.audio import AUDIO, write_audio
 from itemrec_assets.serving.cells import Cells, write_cells
+from itemrec_assets.serving.explore.exhibits import write_audio_files
 from itemrec_assets.serving.graph.write import write_graph
 from itemrec_assets.serving.model import SEARCH
 from itemrec_assets.serving.numbering import write_catalogue
@@ -47,12 +52,14 @@ def write_version(
     manifest: dict[str, Any],
     extras: Callable[[Path], None] | None = None,
     graph: Path | None = None,
+    encoders: Encoders | None = None,
 ) -> str:
     """Returns the name of a new version, which appears whole or not at all. It is not switched to.
 
     A track is its row in `tracks`, `vectors` and `lists`. `extras` may add files to the folder it
     is given, which by then holds everything else but the manifest. `graph` is the folder that
-    `build_graph` wrote; without one, the graph is the catalogue's alone.
+    `build_graph` wrote; without one, the graph is the catalogue's alone. `encoders` are the
+    audio networks.
     """
     vectors = np.asarray(vectors, np.float32)
     if not 0 < len(tracks) == len(vectors) == len(lists[0]) == len(lists[1]):
@@ -66,9 +73,15 @@ def write_version(
             tracks.write_parquet(folder / TRACKS)
             _write_model(folder, vectors, lists)
             write_catalogue(folder, tracks, vectors)
+            cells = {LISTENING: Cells(folder).of_tracks}
+            if encoders:
+                sounds, has_file = audio_vectors(tracks, encoders), having(tracks, SOUND.name)
+                cells[AUDIO] = write_audio(folder, sounds, has_file, encoders)
             _write_knowledge(
-                folder, tracks, Graph.read(graph) if graph else catalogue_graph(tracks)
+                folder, tracks, Graph.read(graph) if graph else catalogue_graph(tracks), cells
             )
+            if AUDIO_FILE.name in tracks.columns:
+                write_audio_files(folder, tracks[AUDIO_FILE.name])
             if extras:
                 extras(folder)
             facts = {
@@ -92,9 +105,11 @@ def read_version(published: Published, version: str) -> Release:
     )
 
 
-def _write_knowledge(folder: Path, tracks: pl.DataFrame, graph: Graph) -> None:
+def _write_knowledge(
+    folder: Path, tracks: pl.DataFrame, graph: Graph, cells: dict[str, Numbers]
+) -> None:
     write_graph(folder, graph, tracks["track_id"])
-    build_index(tracks, folder / SEARCH, {LISTENING: Cells(folder).of_tracks}, *search_facts(graph))
+    build_index(tracks, folder / SEARCH, cells, *search_facts(graph))
 
 
 def _write_model(folder: Path, vectors: NDArray[np.float32], lists: ListArrays) -> None:

@@ -5,15 +5,17 @@ from typing import Literal
 
 import numpy as np
 
+from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.similarity import Function, similarity
 from itemrec_assets.serving.arrays import Floats, Mask, Numbers
+from itemrec_assets.serving.by_sound import like_track
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup, Ranking
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import descending, scan
 
-Similarity = Literal["served", Function]
+Similarity = Literal["served", "audio", Function]
 
 HOPS = 3  # neighbours whose own lists may top up a served list
 FADE = 0.99
@@ -22,6 +24,8 @@ FADE = 0.99
 def similar_tracks(
     model: Model, seed: int, n: int, by: Similarity, rules: Rules, probes: Sequence[int]
 ) -> list[Hit]:
+    if by == "audio":
+        return like_track(model, seed, n, rules)
     seeds = np.array([seed])
     allowed = rules.allowed(model, seeds)
     if by == "served":
@@ -34,6 +38,8 @@ def similar_tracks(
 
 def similar_artists(model: Model, artist: int, n: int, by: Similarity, rules: Rules) -> list[Hit]:
     """Each artist appears once, as their most listened track that the rules allow."""
+    if by == "audio":
+        raise ItemrecError("The similarity audio is one of tracks. Name a track, not an artist.")
     catalogue = model.catalogue
     own = catalogue.artists.tracks[artist]
     allowed = rules.allowed(model, own)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from itemrec_assets.models.adam import Adam
 from itemrec_assets.models.ranking.loops import Floats
 
 HIDDEN = (64, 32)
@@ -97,19 +98,14 @@ def train(start: Network, examples: Examples, steps: int, seed: int) -> Network:
         start.direct[:-1] @ mean + start.direct[-1],
     )
     network = Network(direct, _random_layers(len(mean), random))
-    weights = [network.direct, *network.layers]
-    moments = [(np.zeros_like(w), np.zeros_like(w)) for w in weights]
-    for step in range(1, steps + 1):
+    adam = Adam([network.direct, *network.layers], RATE, steps)
+    for _ in range(steps):
         some = random.integers(len(examples.shares), size=SEEDS_A_STEP)
         signals = examples.signals[some].transpose(1, 0, 2).reshape(len(mean), -1)
         signals -= mean[:, None]
         signals *= scale[:, None]
         gradients = network.gradients(signals, examples.shares[some], examples.stands_for[some])
-        rate = RATE * min(step / 30, 1) * (1 - (step - 1) / steps)
-        for weight, gradient, (first, second) in zip(weights, gradients, moments, strict=True):
-            first += 0.1 * (gradient - first)
-            second += 0.01 * (gradient**2 + 1e-20 - second)
-            weight -= rate * first / np.sqrt(second / (1 - 0.99**step))
+        rate = adam.step(gradients)
         for layer in network.layers:
             layer *= 1 - rate * DECAY
     kept[-1] = -kept[:-1] @ mean

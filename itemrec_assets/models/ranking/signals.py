@@ -115,6 +115,12 @@ def cosine_with_fans(pairs: Pairs) -> Floats:
     return pairs.dots(traits.unit_rows(strongest(matrix, BRANCHES) @ unit)[rows], unit)
 
 
+def suits_seeds_sound(pairs: Pairs) -> Floats:
+    """What the audio network was trained to rank by."""
+    sounds = pairs.evidence.once(traits.sound)[pairs.block.seeds]
+    return pairs.dots(sounds, pairs.evidence.once(traits.listening_beside_sound))
+
+
 def released_together(pairs: Pairs) -> Floats:
     years = pairs.evidence.once(traits.release_years)
     return np.fmax(1 / (1 + np.abs(pairs.of_seed(years) - pairs.of_candidate(years))), 0)
@@ -183,7 +189,9 @@ SIGNALS: dict[str, Signal] = {
     "shared_tags": Signal(shared(traits.tag_weights)),
     "shared_facts": Signal(shared(traits.facts)),
     "released_together": Signal(released_together),
+    # Audio
     "sounds_alike": Signal(alike(traits.sound)),
+    "suits_seeds_sound": Signal(suits_seeds_sound),
 }
 FIXED_CONSTANT = -9.7
 

@@ -5,7 +5,8 @@ import polars as pl
 from scipy import sparse
 
 from itemrec_assets.features.encoding import labels
-from itemrec_assets.features.groups import columns, descriptors, tags
+from itemrec_assets.features.groups import columns, tags
+from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist
@@ -66,8 +67,16 @@ def release_years(evidence: Evidence) -> Floats:
 
 
 def sound(evidence: Evidence) -> Floats:
-    """The audio descriptors as a unit vector; zeros for a track that has none."""
-    return unit_rows(descriptors(evidence.training).matrix.toarray().astype(np.float32))
+    """Each track's direction in the learned audio embedding; zeros for one that has no audio."""
+    embedding = evidence.embedding
+    if isinstance(embedding, AudioEmbedding):
+        return embedding.audio
+    return np.zeros((len(evidence.training), 1), np.float32)
+
+
+def listening_beside_sound(evidence: Evidence) -> Floats:
+    """The factors of each vector into which audio is mapped."""
+    return np.ascontiguousarray(evidence.embedding.unit[:, : evidence.once(sound).shape[1]])
 
 
 def credits(evidence: Evidence) -> sparse.csr_array:

@@ -10,6 +10,7 @@ from tantivy import Query
 
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.arrays import Floats, Mask, Numbers
+from itemrec_assets.serving.by_sound import File, hear
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup, Ranking
 from itemrec_assets.serving.model import Model
@@ -33,6 +34,8 @@ class Search:
     kind: Kind = "track"
     top: bool = False
     """Only each artist's few most listened tracks."""
+    audio_file: File | None = None
+    """In place of `like`: a sound to lean to."""
 
 
 @dataclass
@@ -51,7 +54,7 @@ def search(model: Model, query: Search, n: int, rules: Rules, exact: bool = Fals
         raise ItemrecError(f"There is no kind {query.kind!r}. Choose track, artist or album.")
     finder = _Finder(model, query, rules, exact)
     # Whoever types a name wants all that has it, so caps apply unasked only to a taste.
-    if not query.like or query.kind != "track" or finder.names_an_artist():
+    if not (query.like or query.audio_file) or query.kind != "track" or finder.names_an_artist():
         rules = replace(rules, per_artist=rules.per_artist or 0, per_album=rules.per_album or 0)
     hits = Lineup(model.catalogue, rules.caps).fill(finder.ranking(n), n).hits()
     for hit, track in zip(hits, model.catalogue.tracks(h.track_id for h in hits), strict=True):
@@ -108,10 +111,12 @@ class _Finder:
     def __init__(self, model: Model, query: Search, rules: Rules, exact: bool) -> None:
         self._model, self._kind, self._exact = model, query.kind, exact
         self._top = query.top and query.kind == "track"
-        self._text = model.index.text(query.text, finished=bool(query.like))
-        self._taste = Taste(model, *taste(model, query.like)) if query.like else None
+        self._text = model.index.text(query.text, finished=bool(query.like or query.audio_file))
+        self._taste = _taste_of(model, query)
         if self._taste:
-            self._allowed = rules.allowed(model, self._taste.seeds)
+            self._allowed = rules.allowed(model, self._taste.seeds if query.like else None)
+            if self._taste.audio:
+                self._allowed = self._allowed & self._taste.audio.known
         else:
             self._allowed = rules.allowed(model)
             if rules.podcasts is None:  # an episode can be looked up, like anything else
@@ -119,7 +124,7 @@ class _Finder:
         self._filters = [term(schema.TOKENS, schema.kind_token(query.kind))]
         if query.kind == "track":
             self._filters += _field_filters(model, rules, query.top)
-        if not (self._text.words or query.like or len(self._filters) > 1):
+        if not (self._text.words or self._taste or len(self._filters) > 1):
             raise ItemrecError("There is nothing to search for. Give text, a taste or a filter.")
         self.stands_for: dict[int, str] = {}
 
@@ -165,6 +170,14 @@ class _Finder:
             if (track := _shown_by(self._model, match, self._allowed)) is not None:
                 self.stands_for.setdefault(track, f"{match.kind}: {match.name}")
                 yield np.array([track]), hits.scores[place : place + 1]
+
+
+def _taste_of(model: Model, query: Search) -> Taste | None:
+    if query.like and query.audio_file:
+        raise ItemrecError("Give either a taste or an audio file to lean to, not both.")
+    if query.audio_file:
+        return Taste(model, hear(model, query.audio_file), np.zeros(0, np.int32), model.audio)
+    return Taste(model, *taste(model, query.like)) if query.like else None
 
 
 def _field_filters(model: Model, rules: Rules, top: bool) -> Iterator[Query]:

@@ -6,6 +6,7 @@ import numpy as np
 from tantivy import Query
 
 from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, best_first
+from itemrec_assets.serving.audio import AUDIO, Audio
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.search import schema
 from itemrec_assets.serving.search.index import Hits
@@ -31,14 +32,15 @@ class Wanted(NamedTuple):
 
 
 class Taste(NamedTuple):
-    """A direction in the listening embedding. Audio would be another, with cells of its own."""
+    """A direction in the listening embedding, or in `audio`, with its own cells."""
 
     model: Model
     direction: Floats
     seeds: Numbers
+    audio: Audio | None = None
 
     def scored(self, hits: Hits) -> Hits:
-        cosines = self.model.cosines(hits.tracks, self.direction)
+        cosines = (self.audio or self.model).cosines(hits.tracks, self.direction)
         return hits._replace(scores=hits.scores + TASTE_WEIGHT * cosines)
 
     def retrieve(self, wanted: Wanted) -> Hits:
@@ -54,21 +56,28 @@ class Taste(NamedTuple):
         passing = len(tracks) / max(1, len(sample.tracks))
         matches = sample.total * passing / index.popular_share(wanted.kind)
         if matches <= FEW * CANDIDATES:
-            return self.scored(self._matching(wanted))
+            return self.scored(self._matching(wanted, *self._in_any_cell()))
         found = self.scored(_united(self._in_cells(wanted, tracks, CANDIDATES / matches), sample))
         return _united(found, self.scored(self._by_leaders(wanted, found)))
 
     def _in_cells(self, wanted: Wanted, sample: Numbers, share: float) -> Hits:
-        cells = self.model.cells
+        cells, name = (self.audio or self.model).cells, AUDIO if self.audio else schema.LISTENING
         order = np.argsort(-(cells.centres @ self.direction))
         depths = np.sort(np.argsort(order)[cells.of_tracks[sample]].min(axis=1))
         depth = depths[int(len(depths) * share)] + 1
         while True:
-            tokens = (schema.cell_token(schema.LISTENING, cell) for cell in order[:depth].tolist())
+            tokens = (schema.cell_token(name, cell) for cell in order[:depth].tolist())
             found = self._matching(wanted, any_of([any_token(tokens), wanted.named]))
             if len(found.tracks) >= CANDIDATES // 3 or depth >= len(order):
                 return found
             depth *= 2
+
+    def _in_any_cell(self) -> list[Query]:
+        """Every track has a place by listening, but perhaps only a few by audio."""
+        if not self.audio:
+            return []
+        cells = range(len(self.audio.cells.centres))
+        return [any_token(schema.cell_token(AUDIO, cell) for cell in cells)]
 
     def _by_leaders(self, wanted: Wanted, found: Hits) -> Hits:
         """An artist's tracks lie close together, but the cells' borders run between them."""
