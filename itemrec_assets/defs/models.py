@@ -104,7 +104,7 @@ MODELS = {name: _stage_of(recipe) for name, recipe in RECIPES.items()}
     kinds=("numpy",),
     per="split",
     deps=(filtered_positives, MODELS["itemx"]),
-    settings=("model", "window"),
+    settings=("model",),
 )
 def audio_embedding(step: Step, out: Path, config: StageConfig) -> Facts:
     """The network from audio features into the space of itemx, with the tags in that space too."""

@@ -169,11 +169,11 @@ def _counts(db: duckdb.DuckDBPyConnection, catalogue: str, sources: Sources) -> 
 def _tell(counts: dict[str, int], settings: Settings) -> None:
     given = settings.catalogue
     for path, count in (
-        (given.tracks, "listed and played"),
+        (given.tracks if settings.events else None, "listed and played"),
         (given.tags, "with tags"),
         (given.audio_features, "with descriptors"),
     ):
-        if path and not counts[count] and not settings.audio.folder:
+        if path and not counts[count]:
             logger.warning("%s is about none of the tracks in the log. Do the ids differ?", path)
     if counts["listed more than once"]:
         logger.warning(

@@ -9,9 +9,16 @@ import soundfile
 
 from itemrec_assets import Recommender
 from itemrec_assets.cli.demo_project import ensure_demo
+from itemrec_assets.defs.interactions import training_of
+from itemrec_assets.defs.models import MODELS, audio_embedding
+from itemrec_assets.defs.stage import Snapshot
 from itemrec_assets.demo.catalogue import make_catalogue
 from itemrec_assets.demo.generate import tracks_for, write_demo
 from itemrec_assets.features.audio import extra
+from itemrec_assets.features.audio.encoder import load_encoders
+from itemrec_assets.models.audio.listening import learn_encoders
+from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.layout import Project
 from itemrec_assets.serving.release import read_version
 from itemrec_assets.serving.search import taste
 from itemrec_assets.serving.versions import Published
@@ -61,6 +68,17 @@ def test_a_stranger_is_placed_among_its_genre_and_reaches_its_lists(heard):
         hosts = neighbours.filter(similar_id=stranger)["track_id"]
         for tracks in like, hosts:
             assert np.mean([GENRES[track] == genre for track in tracks if track in GENRES]) > 0.5
+
+
+def test_a_splits_network_learns_from_its_warm_tracks_alone(heard):
+    step = Snapshot(Project.open(heard)).steps(audio_embedding)[-1]
+    training, itemx = training_of(step), Embedding.load(step.read(MODELS["itemx"]))
+    garbled = training.tracks.select(
+        pl.when(pl.Series(training.warm)).then("sound").otherwise(pl.col("sound").list.reverse())
+    ).to_series()
+    training.tracks.replace_column(training.tracks.columns.index("sound"), garbled)
+    again = learn_encoders(training, itemx, step.project.settings.model)["sound"]
+    assert again.direct == pytest.approx(load_encoders(step.folder)["sound"].direct, abs=1e-5)
 
 
 def test_the_published_folder_alone_finds_the_original_of_a_quieter_copy(heard, tmp_path):

@@ -45,8 +45,8 @@ def log(tmp_path_factory):
 
 def test_the_files_have_the_canonical_columns(tmp_path):
     files = write_demo(tmp_path, events=2000)
-    assert [path.name for path in astuple(files)] == [
-        "events", "tracks.csv", "tags.csv", "audio_features.csv"
+    assert [path.name for path in astuple(files) if path] == [
+        "events", "tracks.csv", "tags.csv", "audio_features.csv", "knowledge"
     ]  # fmt: skip
     events = duckdb.read_parquet(str(files.events / "*.parquet"))
     assert events.columns == [column.name for column in EVENTS]

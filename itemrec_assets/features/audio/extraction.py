@@ -119,7 +119,7 @@ def _with_digests(files: pl.DataFrame, folder: Path, index: Path) -> pl.DataFram
 
 
 def _digest(path: Path) -> str | None:
-    progress(f"Audio: reading {path.name!r}")
+    progress("Audio: looking for new contents")
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
+from scipy import sparse
 
 from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.columns import audio_vectors, features_of, having
@@ -19,6 +21,8 @@ from itemrec_assets.project.tables import SOUND
 
 GROUP = "descriptors"  # of side information: the audio features from either source
 FEWEST_EXAMPLES, MOST_EXAMPLES = 20, 100_000
+LISTENS_A_TRACK = 20
+STEPS = np.r_[-5:0, 1:6]  # from a listen to its partners
 KEPT = 0.15  # the weight of what itemx made of a newcomer's tags and the like, beside its audio's 1
 
 
@@ -38,11 +42,12 @@ def learn_encoders(training: Training, embedding: Embedding, settings: ModelSett
     encoders, width, tracks = {}, 2 * view_factors(settings.factors), training.tracks
     for source in _taught(training):
         warm = np.flatnonzero(having(tracks, source) & training.warm)
-        examples = np.random.default_rng(settings.seed).permutation(warm)[:MOST_EXAMPLES]
+        random = np.random.default_rng(settings.seed)
+        examples = random.permutation(warm)[:MOST_EXAMPLES]
         encoders[source] = train(
             features_of(tracks, source, examples),
             tracks["tags"].gather(examples),
-            _listening(training, embedding.unit[:, :width], examples),
+            _listening(training, embedding.unit[:, :width], examples, random),
             width,
             settings.seed,
         )
@@ -86,7 +91,22 @@ def _taught(training: Training) -> list[str]:
     return [source for source, count in counts.items() if count >= FEWEST_EXAMPLES]
 
 
-def _listening(training: Training, vectors: Floats, examples: Tracks) -> Listening:
-    partners = training.cooccurrences[examples].sign().astype(np.float32)
+def _listening(
+    training: Training, vectors: Floats, examples: Tracks, random: Generator
+) -> Listening:
+    partners = _partners(training, examples, random)[examples]
     company = (vectors[examples] + partners @ vectors) / (1 + partners.sum(axis=1)[:, None])
     return Listening(company, vectors[training.warm])
+
+
+def _partners(training: Training, examples: Tracks, random: Generator) -> sparse.csr_array:
+    """A 1 for tracks that share a window, from a sample: a large log's pairs would fill memory."""
+    tracks, offsets = training.positives.tracks, training.positives.offsets
+    chances = np.zeros(len(training), np.float32)
+    chances[examples] = LISTENS_A_TRACK / training.counts[examples]
+    entries = np.flatnonzero(random.random(len(tracks), np.float32) < chances[tracks])
+    listeners, others = offsets.searchsorted(entries, "right"), entries[:, None] + STEPS
+    within = (others >= offsets[listeners - 1, None]) & (others < offsets[listeners, None])
+    cells = tracks[entries].repeat(within.sum(axis=1)), tracks[others[within]]
+    ones = np.ones(len(cells[0]), np.float32)
+    return sparse.csr_array((ones, cells), shape=(len(training), len(training))).sign()

@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.ranking.block import Block, Pairs, Walk
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.groups import Groups
@@ -116,10 +117,10 @@ def test_kinds_of_listening(tmp_path, noise):
 def test_catalogue_signals(tmp_path, noise):
     first = {"album": "Greatest Hits", "release_date": date(2000, 1, 1), "tags": ["dub"]}
     tracks = [
-        {"track_id": "a", "creators": ["x", "y"], "title": "Rain", "descriptors": [1.0], **first},
-        {"track_id": "b", "creators": ["x"], "title": "Sun", "descriptors": [2.0], **first},
+        {"track_id": "a", "creators": ["x", "y"], "title": "Rain", **first},
+        {"track_id": "b", "creators": ["x"], "title": "Sun", **first},
         {"track_id": "c", "creators": ["y"], "title": "RAIN (live)", "album": "Greatest Hits"},
-        {"track_id": "d", "release_date": date(2004, 1, 1), "descriptors": [9.0]},
+        {"track_id": "d", "release_date": date(2004, 1, 1)},
     ]
     training = split(tmp_path, plays({"ann": "abcd"}), tracks=tracks).training
     block = Block(Evidence(training, noise(training)), np.array([0], np.int32))
@@ -131,10 +132,21 @@ def test_catalogue_signals(tmp_path, noise):
         "shared_words": [0, 1, 0],
         "shared_tags": [1, 0, 0],
         "released_together": [1, 0, 0.2],
-        "sounds_alike": [0, 0, -1],
+        "sounds_alike": [0, 0, 0],
     }
     for name, values in expected.items():
         assert measure_all(pairs, [name]).ravel() == pytest.approx(values, abs=1e-4), name
+
+
+def test_audio_signals(tmp_path):
+    training = split(tmp_path, plays({"ann": "abcd"})).training
+    vectors = np.array([[1, 0, 0], [0, 2, 0], [3, 0, 4], [0, 0, 1]], np.float32)
+    audio = np.array([[0.6, 0.8], [1, 0], [0, 0], [-0.6, -0.8]], np.float32)
+    embedding = AudioEmbedding(vectors, np.ones(4, bool), audio, np.zeros(4, bool))
+    block = Block(Evidence(training, embedding), np.array([0], np.int32))
+    pairs = Pairs.of(block, np.array([[1, 2, 3]], np.int32))
+    values = measure_all(pairs, ["sounds_alike", "suits_seeds_sound"])
+    assert values.ravel() == pytest.approx([0.6, 0, -1, 0.8, 0.36, 0], abs=1e-6)
 
 
 def test_never_played_tracks_change_no_signal(scenes, scenes_log, tmp_path, noise):
