@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("seed", metavar="TRACK", required=False)
+@click.argument("seed", metavar="[TRACK]", required=False)
 @audio_file
 @click.option(
     "--similarity",
