@@ -58,10 +58,10 @@ def settings(**sections):
     return Settings.model_validate({"splits": {"start": day, "end": day}, **sections})
 
 
-def split(folder, train, test=None, tracks=(), users="all", compute=COMPUTE, **sections):
+def split(folder, train, test=None, tracks=(), users="all", since=None, **sections):
     chosen = settings(**{"positives": NO_FILTERS, **sections})
-    write_split(log(folder, train, test, tracks), chosen, folder, compute, users)
-    return Split.open(folder, chosen, compute)
+    write_split(log(folder, train, test, tracks), chosen, folder, COMPUTE, users, since)
+    return Split.open(folder, chosen, COMPUTE)
 
 
 def named_pairs(matrix, training):

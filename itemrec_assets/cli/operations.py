@@ -54,14 +54,16 @@ def models(folder: Path, as_json: bool) -> None:
 @click.argument("version", required=False)
 @click.pass_obj
 def rollback(folder: Path, version: str | None) -> None:
-    """Serve an earlier VERSION: by default, the one before the current."""
+    """Serve an earlier VERSION: by default, the one that the current replaced."""
     from itemrec_assets.serving.versions import Published
 
     published = Published.find(folder)
     current, versions = published.require_current(), published.versions()
-    if not version and versions[0] == current:
+    replaced = published.manifest(current).get("replaced")
+    earlier = [replaced] if replaced in versions else versions[: versions.index(current)]
+    if not version and not earlier:
         raise ItemrecError(f"{current} is the oldest version, so there is none to return to.")
-    published.switch(version or versions[versions.index(current) - 1])
+    published.switch(version or earlier[-1])
     click.echo(f"Serving {published.current()}, until a run has something new to publish.")
 
 
@@ -79,7 +81,8 @@ def forget(folder: Path, user: str) -> None:
         )
     else:
         click.echo(
-            "Nothing is stored of that user: check the id. Any events of theirs will be left out."
+            "Nothing is stored of that user: check the id. Any later events of theirs are left"
+            " out; to undo that, delete their line from forgotten.txt."
         )
 
 

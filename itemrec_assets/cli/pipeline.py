@@ -35,7 +35,10 @@ class Init(click.Command):
 @click.option("--events", type=click.IntRange(1000), default=300_000, help="The log's size.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed, another log.")
 def demo(folder: Path, events: int, seed: int) -> None:
-    """Make a project over a synthetic log, run it, and print the comparison."""
+    """Make a project over a synthetic log, run it, and print the comparison.
+
+    A demo that is in FOLDER already is kept as it is.
+    """
     from itemrec_assets.cli.demo_project import ensure_demo
 
     _refresh(ensure_demo(folder, events, seed))
@@ -143,12 +146,13 @@ def _refresh(project: "Project", retune: bool = False, skip_gate: bool = False) 
     before = published.current()
     with open_instance(project) as instance:
         Runner(project, instance).refresh(retune, skip_gate)
+    if project.settings.events:
+        click.echo(f"\n{report_text(project)}\n")
     if published.current() == before:
         click.echo(f"Nothing new to publish: {before} is up to date.")
-    elif not project.settings.events:
-        click.echo(f"Published {published.current()}, by sound alone: there is no log.")
     else:
-        click.echo(f"\n{report_text(project)}\n\nPublished {published.current()}.")
+        basis = "" if project.settings.events else ", by sound alone: there is no log"
+        click.echo(f"Published {published.current()}{basis}.")
 
 
 def _backfill(project: "Project", first: date, last: date) -> None:

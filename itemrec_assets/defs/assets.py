@@ -21,7 +21,7 @@ from itemrec_assets.defs.stage import Check, Snapshot, Stage, StageConfig, Step
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.periods import Calendar
-from itemrec_assets.project.stamps import Stamp
+from itemrec_assets.project.stamps import STAMP, Stamp
 
 logger = logging.getLogger(__name__)
 
@@ -53,11 +53,18 @@ def asset_of(stage: Stage, calendar: Calendar) -> dg.AssetsDefinition:
             partition = date.fromisoformat(context.partition_key) if stage.per else None
             stamp, built = Snapshot(opened).step(stage, partition).run(config)
             step = Snapshot(opened).step(stage, partition)
+            faults = {check: check.verify(step) if step.usable else None for check in stage.checks}
             wanted = {key.name for key in context.selected_asset_check_keys}
+            verdicts = [_verdict(c, step, fault) for c, fault in faults.items() if c.name in wanted]
+            if blocking := [fault for check, fault in faults.items() if fault and check.blocking]:
+                # A check guards only its own run. With no stamp, no later one reads this either.
+                (step.folder / STAMP).unlink()
+                yield from verdicts
+                raise ItemrecError(f"{step} failed a check. {' '.join(blocking)}")
             yield dg.MaterializeResult(
                 metadata=_metadata(stamp, built),
                 data_version=dg.DataVersion(stamp.version),
-                check_results=[_verify(c, step) for c in stage.checks if c.name in wanted],
+                check_results=verdicts,
             )
 
     materialize.__annotations__["config"] = stage.config
@@ -145,9 +152,8 @@ def _shown(value: Any) -> Any:
     return round(value, 4) if isinstance(value, float) else value
 
 
-def _verify(check: Check, step: Step) -> dg.AssetCheckResult:
-    fault = check.verify(step) if step.usable else None
-    if fault:
+def _verdict(check: Check, step: Step, fault: str | None) -> dg.AssetCheckResult:
+    if fault and not check.blocking:
         logger.warning("The check %s of %s failed. %s", check.name, step, fault)
     return dg.AssetCheckResult(
         check_name=check.name,

@@ -1,13 +1,12 @@
 """The refresh job, and the schedule and the sensor that launch it."""
 
-from pathlib import Path
-
 import dagster as dg
 
 from itemrec_assets.defs.assets import ProjectFolder, reported
-from itemrec_assets.defs.ingest import unread_files
 from itemrec_assets.defs.runs import Runner
+from itemrec_assets.ingest.sources import stamps_of
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.layout import Project
 from itemrec_assets.project.settings import RefreshSettings
 from itemrec_assets.project.stamps import digest
 
@@ -53,14 +52,10 @@ def sensor(settings: RefreshSettings) -> dg.SensorDefinition:
         default_status=status.RUNNING if settings.on_new_files else status.STOPPED,
     )
     def new_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
-        """Refreshes once new, changed or deleted log files have stayed the same for two ticks."""
-        opened = project.open()
-        files = [opened.root / name for name in unread_files(opened)]
-        state = digest([(str(file), _size_and_time(file)) for file in files])
-        if not files:
-            return dg.SensorResult(skip_reason="No log file has changed.", cursor=state)
+        """Refreshes when the input files have changed, and then stayed the same for two ticks."""
+        state = _inputs_version(project.open())
         if context.cursor == f"{state} launched":
-            return dg.SensorResult(skip_reason="A refresh was launched for these files already.")
+            return dg.SensorResult(skip_reason="No file has changed since the last refresh.")
         if context.cursor != state:
             return dg.SensorResult(skip_reason="Waiting for the files to settle.", cursor=state)
         if context.instance.get_runs_count(dg.RunsFilter(job_name=refresh.name, statuses=WAITING)):
@@ -70,5 +65,7 @@ def sensor(settings: RefreshSettings) -> dg.SensorDefinition:
     return new_files
 
 
-def _size_and_time(file: Path) -> tuple[int, int] | None:
-    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
+def _inputs_version(project: Project) -> str:
+    """Not whether the files have been read: a backfill reads them too, and publishes nothing."""
+    paths = project.settings.input_paths
+    return digest([sorted(project.forgotten), *(stamps_of(path, project.root) for path in paths)])

@@ -11,6 +11,7 @@ from itemrec_assets.defs.interactions import (
     FILTER_SETTINGS,
     MERGE_SETTINGS,
     funnel_facts,
+    history_start,
     log_of,
     split_of,
     test_pairs,
@@ -20,15 +21,14 @@ from itemrec_assets.defs.models import (
     audio_embedding,
     heard_itemx,
     parameters_of,
-    vectors_are_finite,
 )
-from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
+from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.defs.tuning import ranker_facts, tuned_parameters
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
 from itemrec_assets.interactions.filters import POSITIVES
 from itemrec_assets.interactions.splits import write_split
 from itemrec_assets.interactions.training import Training
-from itemrec_assets.models.itemx import ITEMX
+from itemrec_assets.models.itemx import ITEMX, groups_of
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.publishing.candidate import Lessons, Method
@@ -41,7 +41,8 @@ BASIS_SETTINGS = (
     "window",
     "model",
     "tuning",
-    "catalogue.features",
+    "catalogue",
+    "knowledge",
     "refresh.history_days",
 )
 
@@ -65,7 +66,8 @@ def all_training(step: Step) -> Training:
 )
 def all_positives(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per positive in the whole log, merged and filtered as a split's are."""
-    funnel = write_split(log_of(step), step.project.settings, out, step.project.compute)
+    project, since = step.project, history_start(step)
+    funnel = write_split(log_of(step), project.settings, out, project.compute, since=since)
     return {"listens": funnel[0].rows, **funnel_facts(funnel)}
 
 
@@ -76,9 +78,10 @@ def _teacher(step: Step) -> Step | None:
     return model if model and model.usable and not model.stale else None
 
 
-def _basis(step: Step) -> dict[str, str]:
+def _basis(step: Step, training: Training) -> dict[str, str]:
     return {
         "the code": step.stage.version,
+        "the side information": " ".join(groups_of(training)),
         **dict(step.setting_versions),
         **forgotten_version(step),
     }
@@ -89,24 +92,22 @@ def _tuning_version(step: Step) -> dict[str, str]:
     return {"the latest split's tuning": stamp.version if stamp else "", **forgotten_version(step)}
 
 
-def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
+def _method(step: Step, training: Training, retune: bool) -> tuple[Method, Facts]:
     """Resumes the published model where its lessons still hold, and learns anew otherwise."""
     settings, teacher = step.project.settings, _teacher(step)
     lessons = Lessons(
         parameters=parameters_of(teacher, "itemx") if teacher else dict(ITEMX.defaults),
         split=teacher.start if teacher else None,
-        basis=_basis(step),
+        basis=_basis(step, training),
         listens=step.beside(all_positives).facts["listens"],
     )
     published = Published(step.project.published)
     reason: str | None = "it was asked for" if retune else "nothing is published"
     if (current := published.current()) and published.manifest(current)["lessons"] and not retune:
         start = published.path(current) / METHOD
-        earlier = Lessons.read(start)
-        if not (reason := earlier.outdated_by(lessons, settings.refresh.retune_days)):
-            return Method(settings.model, earlier, Ranker.load(start), start), {
-                RESUMED_FROM: current
-            }
+        resumed = Method.read(start, settings.model, start)
+        if not (reason := resumed.lessons.outdated_by(lessons, settings.refresh.retune_days)):
+            return resumed, {RESUMED_FROM: current}
     ranker = Ranker.fixed()
     if teacher:
         ranker = learn_ranker(split_of(teacher), heard_itemx(teacher), settings.model)
@@ -122,11 +123,11 @@ def _method(step: Step, retune: bool) -> tuple[Method, Facts]:
     settings=BASIS_SETTINGS,
     version=f"{MODELS['served'].version}.{ITEMX.version}",
     config=CandidateConfig,
-    checks=(Check("finite_vectors", vectors_are_finite),),
 )
 def candidate_model(step: Step, out: Path, config: CandidateConfig) -> Facts:
     """Vectors and lists for every track, from all events and what the latest split teaches."""
-    training, (method, facts) = all_training(step), _method(step, config.retune)
+    training = all_training(step)
+    method, facts = _method(step, training, config.retune)
     (out / METHOD).mkdir()
     embedding, lists = method.train(training, keep=out / METHOD)
     model = Served(lists, embedding, embedding.known)

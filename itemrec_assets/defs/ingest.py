@@ -43,7 +43,7 @@ def _tracks_file_version(step: Step) -> dict[str, str]:
 
 def newest_event_is_recent(step: Step) -> str | None:
     """In a project that refreshes unattended, events are still arriving."""
-    refresh, last = step.project.settings.refresh, sources_of(step.project).last
+    refresh, last = step.project.settings.refresh, sources_of(step.project).steady_last
     if last and (refresh.schedule or refresh.on_new_files):
         hours = (datetime.now(UTC) - last) / timedelta(hours=1)
         if hours > refresh.stale_after_hours:

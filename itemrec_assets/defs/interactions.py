@@ -1,7 +1,7 @@
 """Assets from events to what models train and are tested on, for each split."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from itemrec_assets.defs.features import track_features
@@ -35,9 +35,8 @@ MERGE_SETTINGS = (
     "positives.min_rating",
     "positives.listener",
     "positives.session_gap_minutes",
-    "refresh.history_days",
 )
-FILTER_SETTINGS = ("positives", "model.seed")
+FILTER_SETTINGS = ("positives", "model.seed", "refresh.history_days")
 WARM_PAIRS = "warm pairs"
 
 
@@ -48,14 +47,17 @@ def tracks_of(step: Step) -> Path:
 def log_of(step: Step, cutoff: date | None = None) -> Log:
     """The events before a cutoff and those of the period after it; with none, all of them."""
     files = {s.start: s.folder / "events.parquet" for s in step.upstream(events)}
-    end = midnight(cutoff) if cutoff else sources_of(step.project).last
-    days = step.project.settings.refresh.history_days
     return Log(
         train=[file for start, file in files.items() if start < (cutoff or date.max)],
         test=[files[cutoff]] if cutoff else [],
         catalogue=tracks_of(step),
-        since=end - timedelta(days) if end and days else None,
     )
+
+
+def history_start(step: Step, cutoff: date | None = None) -> datetime | None:
+    end = midnight(cutoff) if cutoff else sources_of(step.project).steady_last
+    days = step.project.settings.refresh.history_days
+    return end - timedelta(days) if end and days else None
 
 
 def funnel_facts(funnel: Sequence[FunnelStep]) -> Facts:
@@ -80,6 +82,10 @@ def validation_of(step: Step) -> Split:
 def _is_first(step: Step) -> bool:
     """Before the first cutoff there is one period, so none to validate on."""
     return step.start == step.snapshot.calendar.cutoffs[0]
+
+
+def _place_in_calendar(step: Step) -> dict[str, str]:
+    return {"whether it is the first split": str(_is_first(step))}
 
 
 def _validation_cutoff(step: Step) -> date:
@@ -119,7 +125,8 @@ def filtered_positives(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per training positive, without thin listeners and tracks, sampled to the cap."""
     merged, tracks = step.read(merged_positives), tracks_of(step)
     settings, compute = step.project.settings, step.project.compute
-    funnel = filter_positives(merged, tracks, settings.positives, settings.model.seed, out, compute)
+    seed, since = settings.model.seed, history_start(step, step.start)
+    funnel = filter_positives(merged, tracks, settings.positives, seed, out, compute, since)
     return funnel_facts(funnel)
 
 
@@ -144,6 +151,7 @@ def cooccurrences(step: Step, out: Path, config: StageConfig) -> Facts:
     kinds=("polars", "parquet"),
     per="split",
     deps=(merged_positives, filtered_positives),
+    watch=_place_in_calendar,
     settings=("window",),
     columns=window.COOCCURRENCES,
 )
@@ -169,6 +177,7 @@ def test_pairs(step: Step, out: Path, config: StageConfig) -> Facts:
     per="split",
     deps=(events, track_features),
     last_period=_validation_cutoff,
+    watch=_place_in_calendar,
     settings=MERGE_SETTINGS + FILTER_SETTINGS + ("window",),
 )
 def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
@@ -179,7 +188,8 @@ def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
     """
     project, cutoff = step.project, _validation_cutoff(step)
     users: Users = "validation" if _is_first(step) else "all"
-    funnel = write_split(log_of(step, cutoff), project.settings, out, project.compute, users)
+    log, since = log_of(step, cutoff), history_start(step, cutoff)
+    funnel = write_split(log, project.settings, out, project.compute, users, since)
     pairs = Split.open(out, project.settings, project.compute).warm_pairs.nnz
     return {"cutoff": str(cutoff), WARM_PAIRS: pairs, **funnel_facts(funnel)}
 

@@ -18,17 +18,17 @@ from itemrec_assets.defs.candidate import (
 from itemrec_assets.defs.evaluation import comparison, current_comparisons, latest_split
 from itemrec_assets.defs.features import knowledge_graph, track_features
 from itemrec_assets.defs.ingest import FORGOTTEN, forgotten_version, sources_of
-from itemrec_assets.defs.interactions import test_pairs, tracks_of
+from itemrec_assets.defs.interactions import history_start, split_of, tracks_of
 from itemrec_assets.defs.page import add_exhibits, catalogue_map, heard_together
 from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.evaluation.report import HEADLINE
 from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.interactions.positives import train_files
-from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import DEPTH, Served
 from itemrec_assets.project.errors import HeldBack
 from itemrec_assets.project.files import UNFINISHED
+from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.publishing import gate
 from itemrec_assets.publishing.candidate import Lessons, Method
@@ -46,6 +46,7 @@ from itemrec_assets.serving.versions import Published
 
 logger = logging.getLogger(__name__)
 
+REFUSAL = "held-back.txt"
 PUBLIC_SETTINGS = {"splits", "positives", "window", "model", "tuning"}  # no paths or addresses
 
 
@@ -76,23 +77,22 @@ def _manifest(step: Step) -> Manifest:
     sources, settings = sources_of(step.project), step.project.settings
     compared = {s.start: Comparison.read(s.folder) for s in current_comparisons(step.snapshot)}
     split = latest_split(step.snapshot)
-    pairs = split.beside(test_pairs).stamp if split else None
-    assert sources.first and sources.last
+    assert sources.first and sources.steady_last
     positives = step.beside(all_positives).facts
     return Manifest(
         synthetic=settings.synthetic,
         data=Data(
             first_event=sources.first,
-            last_event=sources.last,
+            last_event=sources.steady_last,
             events=sum(file.rows for file in sources.files),
             positives=positives[ROWS],
             warm_tracks=positives["warm tracks"],
         ),
         settings=settings.model_dump(mode="json", include=PUBLIC_SETTINGS),
         lessons=Lessons.read(step.read(candidate_model) / METHOD),
+        replaced=_published(step).current(),
         resumed_from=step.beside(candidate_model).facts.get(RESUMED_FROM),
         comparison=compared.get(split.start) if split else None,
-        test_pairs=pairs.version if pairs else None,
         trend=[
             {"split": cutoff, "model": name, **figures.model_dump(include=set(HEADLINE))}
             for cutoff, result in compared.items()
@@ -104,42 +104,47 @@ def _manifest(step: Step) -> Manifest:
 
 def _recall(step: Step, new: Manifest, old: Manifest, incumbent: Release) -> gate.Finding:
     project, published = step.project, _published(step)
-    start = (
-        published.path(new.resumed_from) / METHOD
-        if new.resumed_from in published.versions()
-        else None
-    )
-    ranker = Ranker.load(step.read(candidate_model) / METHOD)
-    method = Method(project.settings.model, new.lessons, ranker, start)
-    merged, tracks = step.read(all_positives), tracks_of(step)
+    resumed = new.resumed_from if new.resumed_from in published.versions() else None
+    start = published.path(resumed) / METHOD if resumed else None
+    method = Method.read(step.read(candidate_model) / METHOD, project.settings.model, start)
+    merged, tracks, history = step.read(all_positives), tracks_of(step), history_start(step)
     with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
-        fresh = fresh_split(merged, tracks, old.data.last_event, project, Path(scratch))
+        fresh = fresh_split(merged, tracks, old.data.last_event, history, project, Path(scratch))
         if fresh and (finding := gate.recall_on_fresh(method, incumbent, fresh)):
             return finding
-    if new.comparison and old.comparison and new.test_pairs == old.test_pairs:
-        return gate.recall_on_split(
-            new.comparison.models["served"], old.comparison.models["served"]
-        )
-    return gate.Finding(True, "There are too few new events to compare recall on.")
+    if not start and (split := latest_split(step.snapshot)):
+        settings = ModelSettings.model_validate(old.settings["model"])
+        earlier = Method.read(published.path(published.require_current()) / METHOD, settings, None)
+        if finding := gate.recall_on_split(method, earlier, split_of(split)):
+            return finding
+    return gate.Finding(True, "Recall was not compared: there are too few new events.")
 
 
 def _pass_gate(step: Step, candidate: Release, manifest: Manifest, skip: bool) -> None:
     """Notes the findings in the manifest, and raises if one is against the candidate."""
-    published, findings = _published(step), [gate.finite(candidate)]
-    if old := _current_manifest(step):
-        incumbent = read_version(published, published.require_current())
-        manifest.overlap = gate.overlap(candidate, incumbent)
-        if not skip and not _unserved(step):  # erasure comes before quality
-            findings += [
-                gate.coverage(candidate, incumbent),
-                _recall(step, manifest, old, incumbent),
-            ]
-    manifest.gate = [finding.words for finding in findings]
-    if faults := [finding.words for finding in findings if not finding.passed]:
+    if not (old := _current_manifest(step)):
+        return
+    published = _published(step)
+    incumbent = read_version(published, published.require_current())
+    manifest.overlap = gate.overlap(candidate, incumbent)
+    if skip or _unserved(step):  # erasure comes before quality
+        return
+    findings = [gate.coverage(candidate, incumbent), _recall(step, manifest, old, incumbent)]
+    if faults := " ".join(finding.words for finding in findings if not finding.passed):
+        step.folder.parent.joinpath(REFUSAL).write_text(f"{manifest.built_from} {faults}", "utf-8")
         raise HeldBack(
-            f"The new model is held back, and {published.current()} stays in service."
-            f" {' '.join(faults)} To publish it anyway, use `itemrec run --skip-gate`."
+            f"The new model is held back, and {published.current()} stays in service. {faults}"
+            " To publish it anyway, use `itemrec run --skip-gate`."
         )
+    manifest.gate = [finding.words for finding in findings]
+    logger.info("The gate is passed. %s", " ".join(manifest.gate))
+
+
+def refusal(step: Step) -> str | None:
+    """Why the gate held back the present candidate, if it did."""
+    file = step.folder.parent / REFUSAL
+    candidate, _, faults = (file.read_text("utf-8") if file.exists() else "").partition(" ")
+    return faults if step.stale and candidate == digest(step.inputs) else None
 
 
 @stage(

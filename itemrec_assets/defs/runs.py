@@ -31,7 +31,6 @@ from itemrec_assets.publishing.webhook import announcing_failure
 
 logger = logging.getLogger(__name__)
 
-IN_PROCESS = {"itemrec/launcher": "in process"}
 RANGE_TAGS = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
 
@@ -51,10 +50,8 @@ class Runner:
             self._ingest()
             for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
                 self._build([interactions.test_pairs], step.partition)
-                if (
-                    evaluation.warm_pairs(self._now().step(step.stage, step.partition))
-                    >= ENOUGH_PAIRS
-                ):
+                built = self._now().step(step.stage, step.partition)
+                if evaluation.warm_pairs(built) >= ENOUGH_PAIRS:
                     break
             if split := evaluation.latest_split(self._now()):
                 self._build([evaluation.comparison], split.partition)
@@ -78,6 +75,11 @@ class Runner:
             self._build([evaluation.report])
             return [self._now().step(evaluation.comparison, cutoff) for cutoff in cutoffs]
 
+    @property
+    def _mark(self) -> dict[str, str]:
+        """Tags the runs launched here, in an instance that other projects may share."""
+        return {"itemrec/project": str(self.project.root)}
+
     def _now(self) -> Snapshot:
         return Snapshot(self.project)
 
@@ -86,7 +88,7 @@ class Runner:
         with announcing_failure(self.project), self.project.locked():
             # We hold the lock, so any such run that has not ended was killed.
             unended = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-            for run in self.instance.get_runs(dg.RunsFilter(statuses=unended, tags=IN_PROCESS)):
+            for run in self.instance.get_runs(dg.RunsFilter(statuses=unended, tags=self._mark)):
                 self.instance.report_run_failed(run, "Its process ended before it did.")
             yield
 
@@ -114,9 +116,8 @@ class Runner:
         def choose(stage: Stage) -> bool:
             if stage not in chosen:
                 upstream = [choose(other) for other in stage.deps if other.per == stage.per]
-                chosen[stage] = (
-                    any(upstream) or stage in forced or snapshot.step(stage, split).stale
-                )
+                step = snapshot.step(stage, split)
+                chosen[stage] = any(upstream) or stage in forced or step.stale or step.overridden
             return chosen[stage]
 
         if any([choose(target) for target in targets]):  # noqa: C419 (each must be visited)
@@ -138,7 +139,7 @@ class Runner:
                 resources={"project": ProjectFolder(path=str(self.project.root))},
                 run_config=dg.RunConfig(ops=ops, loggers=QUIET),
                 instance=self.instance,
-                tags=tags | IN_PROCESS,
+                tags=tags | self._mark,
             )
         except dg.Failure as failure:
             if isinstance(failure.__cause__, ItemrecError):

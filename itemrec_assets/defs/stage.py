@@ -40,6 +40,12 @@ class StageConfig(dg.Config):
 
     rebuild: bool = Field(default=False, description="Build again, even if nothing has changed.")
 
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """What it sets in place of a setting. Its switches only say how to run."""
+        given = self.model_dump(exclude_defaults=True)
+        return {name: value for name, value in given.items() if not isinstance(value, bool)}
+
 
 class Check(NamedTuple):
     name: str
@@ -147,6 +153,10 @@ class Step:
         return self.stamp.facts if self.stamp else {}
 
     @property
+    def overridden(self) -> bool:
+        return bool(self.stamp and self.stamp.overrides)
+
+    @property
     def usable(self) -> bool:
         return bool(self.stamp and not self.stamp.skipped)
 
@@ -203,7 +213,7 @@ class Step:
                     f"{self} reads {step}, which is missing or out of date. Materialize that first,"
                     " or use `itemrec run`. If it is not in the UI yet, reload the definitions."
                 )
-        if self.stamp and not self.changes and config == self.stage.config():
+        if self.stamp and not (self.changes or self.overridden) and config == self.stage.config():
             return self.stamp, False
         logger.info("Building %s", self)
         began, inputs, facts, skipped = time.perf_counter(), self.inputs, {}, None
@@ -216,7 +226,13 @@ class Step:
                 skipped = str(reason)
             facts["seconds"] = round(time.perf_counter() - began, 2)
             version = digest(skipped) if skipped else content_digest(out, self.project.compute)
-            stamp = Stamp(inputs=inputs, version=version, skipped=skipped, facts=facts)
+            stamp = Stamp(
+                inputs=inputs,
+                version=version,
+                skipped=skipped,
+                overrides=config.overrides,
+                facts=facts,
+            )
             stamp.write(out)
         return stamp, True
 

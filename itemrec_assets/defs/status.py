@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
 from itemrec_assets.defs.graph import stages_of
+from itemrec_assets.defs.ingest import source_files
+from itemrec_assets.defs.publishing import published_model, refusal
 from itemrec_assets.defs.stage import Snapshot, Step
 from itemrec_assets.ingest.sources import Sources
 from itemrec_assets.project.layout import Project
@@ -27,14 +29,18 @@ def status(project: Project) -> str:
 
 
 def _state(step: Step) -> tuple[str, str]:
+    if step.stage is published_model and (faults := refusal(step)):
+        return "held back", faults
     if not step.stamp:
         return "not built", ""
-    if not step.stale:
-        return (
-            ("skipped", step.stamp.skipped.partition("\n")[0])
-            if step.stamp.skipped
-            else ("fresh", "")
-        )
-    reasons = step.changes or [f"{other} is stale" for other in step.needs if other.stale]
-    more = [f"{len(reasons) - REASONS_SHOWN} more"] if len(reasons) > REASONS_SHOWN else []
-    return "stale", "; ".join(reasons[:REASONS_SHOWN] + more)
+    if step.stale:
+        reasons = step.changes or [f"{other} is stale" for other in step.needs if other.stale]
+        more = [f"{len(reasons) - REASONS_SHOWN} more"] if len(reasons) > REASONS_SHOWN else []
+        return "stale", "; ".join(reasons[:REASONS_SHOWN] + more)
+    if step.overridden:
+        return "stale", f"built with the run config {step.stamp.overrides}"
+    if step.beside(source_files).stale:
+        return "waiting", "source_files is stale, and may change it"
+    if step.stamp.skipped:
+        return "skipped", step.stamp.skipped.partition("\n")[0]
+    return "fresh", ""

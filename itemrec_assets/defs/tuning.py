@@ -81,7 +81,7 @@ def side_information(step: Step, out: Path, config: StageConfig) -> Facts:
     kinds=("optuna",),
     per="split",
     deps=(validation_split, side_information),
-    settings=("model", "tuning"),
+    settings=("model", "tuning", "compute.memory_gb"),
     version=digest([recipe.version for recipe in RECIPES.values()]),
     config=TuningConfig,
 )

@@ -19,7 +19,7 @@ from itemrec_assets.project.settings import ModelSettings, TuningSettings
 logger = logging.getLogger(__name__)
 
 SEEDS = 4000
-STEP = 1 / 8  # of a range, for the first trials
+STEPS = (1 / 8, 1 / 16)  # of a range
 
 # Each model is tuned for the figures at which it can be strong, so that none is a straw man. The
 # paper's models are tuned for the paper's figure. For itemx taste counts twice, since plain MPR
@@ -112,7 +112,8 @@ def search(
         progress(f"Tuning {recipe.name}, trial {len(trials) + 1}")
         tried = [trial.params for trial in study.trials]
         defaults = {name: recipe.defaults[name] for name in space}
-        nearby = _steps_from(study.best_params, recipe) if tried else [defaults]
+        steps = (p for size in STEPS for p in _steps_from(study.best_params, recipe, size))
+        nearby = steps if tried else [defaults]
         if untried := next((point for point in nearby if point not in tried), None):
             study.enqueue_trial(untried)
         asked = study.ask(space)
@@ -123,14 +124,14 @@ def search(
     return trials
 
 
-def _steps_from(point: Parameters, recipe: Recipe) -> Iterator[dict[str, Any]]:
+def _steps_from(point: Parameters, recipe: Recipe, size: float) -> Iterator[dict[str, Any]]:
     """The points that differ from this one by a step in one parameter."""
     for name, values in recipe.space.items():
         if isinstance(values, OneOf):
             yield from ({**point, name: choice} for choice in values.choices)
             continue
         low, high, log = values
-        for step in (STEP, -STEP):
+        for step in (size, -size):
             moved = point[name] * (high / low) ** step if log else point[name] + (high - low) * step
             moved = round(moved) if isinstance(low, int) else float(f"{moved:.3g}")
             yield {**point, name: min(max(moved, low), high)}

@@ -26,7 +26,7 @@ from itemrec_assets.ingest.shards import (
     parquet,
 )
 from itemrec_assets.ingest.side_tables import SideTables
-from itemrec_assets.ingest.span import main_span
+from itemrec_assets.ingest.span import last_steady_day, main_span
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import remove_folder, replacing_file, replacing_folder
@@ -56,6 +56,8 @@ class Sources(BaseModel):
     files: list[FileReport]
     first: datetime | None
     last: datetime | None
+    steady_last: datetime | None
+    """Where the log stands: `last`, unless that is one of a few events well ahead of the rest."""
     version: str
     looked_up: str | None = None
     links: dict[int, int] | None = None
@@ -215,14 +217,19 @@ def _index(folder: Path, files: list[FileReport], version: str) -> Sources:
     for file in files:
         if strays := sum(rows for day, (rows, *_) in file.days.items() if day not in span):
             file.left_out[FAR_OFF] = strays
-    times = [
-        datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=time)
-        for file in files
-        for day in ((span[0], span[-1]) if span else ())
-        for time in file.days.get(day, ())[2:]
-    ]
-    first, last = min(times, default=None), max(times, default=None)
-    return Sources(folder=folder, files=files, first=first, last=last, version=version)
+
+    def times(day: int) -> list[datetime]:
+        bounds = (time for file in files for time in file.days.get(day, ())[2:])
+        return [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=time) for time in bounds]
+
+    sources = Sources(
+        folder=folder, files=files, first=None, last=None, steady_last=None, version=version
+    )
+    if span:
+        steady = last_steady_day({day: rows for day, rows in events.items() if day in span})
+        sources.first, sources.last = min(times(span[0])), max(times(span[-1]))
+        sources.steady_last = max(times(steady))
+    return sources
 
 
 def _keep_only(folder: Path, names: Collection[str]) -> None:

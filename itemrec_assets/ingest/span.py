@@ -1,10 +1,11 @@
 """The days that a log covers, once stray times far from the rest are set aside."""
 
 from collections.abc import Mapping
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 LEAST_GAP = 366
 MOST_STRAYS = 0.01
+LULL, MOST_AHEAD = 2, 0.001
 
 
 def main_span(events: Mapping[int, int]) -> range:
@@ -29,3 +30,16 @@ def main_span(events: Mapping[int, int]) -> range:
             last += 1
         else:
             return range(days[first], days[last] + 1)
+
+
+def last_steady_day(events: Mapping[int, int]) -> int:
+    """The last day, but for a thousandth of the events beyond a lull: a wrong clock's, perhaps."""
+    days, ahead = sorted(events, reverse=True), 0
+    steady, few = days[0], MOST_AHEAD * sum(events.values())
+    for later, day in pairwise(days):
+        ahead += events[later]
+        if ahead > few:
+            break
+        if later - day > LULL:
+            steady = day
+    return steady

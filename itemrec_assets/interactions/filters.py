@@ -1,6 +1,7 @@
 """The paper's filters (section 2.1): drop thin listeners and tracks, and sample crowded ones."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,10 +45,11 @@ def filter_positives(
     seed: int,
     out: Path,
     compute: Compute,
+    since: datetime | None = None,
 ) -> list[FunnelStep]:
     """Writes the tables that `Training` reads to the folder `out`, and returns the funnel."""
     with compute.duckdb() as db:
-        _number(db, merged, catalogue)
+        _number(db, merged, catalogue, since)
         funnel = [_step(db, "Merged listens", "listens")]
         db.execute(
             "CREATE TABLE kept AS SELECT listener, track, timestamp FROM listens WHERE positive"
@@ -70,7 +72,9 @@ def funnel_table(funnel: Sequence[FunnelStep]) -> str:
     return table(["Step", "Rows", "Listeners", "Tracks"], funnel)
 
 
-def _number(db: duckdb.DuckDBPyConnection, merged: Path, catalogue: Path) -> None:
+def _number(
+    db: duckdb.DuckDBPyConnection, merged: Path, catalogue: Path, since: datetime | None
+) -> None:
     train = list(map(str, train_files(merged)))
     db.execute(
         f"CREATE TABLE tracks AS {sql('split_tracks')}",
@@ -84,7 +88,9 @@ def _number(db: duckdb.DuckDBPyConnection, merged: Path, catalogue: Path) -> Non
            FROM (SELECT DISTINCT user_id, session FROM read_parquet($train))""",
         {"train": train},
     )
-    db.execute(f"CREATE TABLE listens AS {sql('numbered_listens')}", {"train": train})
+    db.execute(
+        f"CREATE TABLE listens AS {sql('numbered_listens')}", {"train": train, "since": since}
+    )
 
 
 def _drop_thin(db: duckdb.DuckDBPyConnection, settings: PositiveSettings) -> None:

@@ -1,7 +1,6 @@
 """The user-interaction model (section 2.1): a user's events on a track merge into one listen."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -19,7 +18,7 @@ MERGED = (
     Column("timestamp", "TIMESTAMPTZ", "The first event"),
     Column("last_played", "TIMESTAMPTZ", "The last event"),
     Column("plays", "INTEGER", "Plays of any length"),
-    Column("skipped", "BOOLEAN", "Nothing but skips"),
+    Column("skipped", "BOOLEAN", "Nothing but skips, removals and low ratings"),
     Column("positive", "BOOLEAN", "Liked, shared, added, rated highly or heard in full enough"),
 )
 BYTES_AN_EVENT = 300  # of DuckDB's memory, while merging
@@ -31,8 +30,6 @@ class Log(NamedTuple):
     train: Sequence[Path]
     test: Sequence[Path]
     catalogue: Path
-    since: datetime | None = None
-    """Earlier events are left out."""
 
 
 def train_files(merged: Path) -> list[Path]:
@@ -67,8 +64,7 @@ def merge_shard(
     shards: int,
 ) -> None:
     query, parameters = _listens_query(settings)
-    parameters |= {"catalogue": str(log.catalogue), "since": log.since}
-    parameters |= {"shard": shard, "shards": shards}
+    parameters |= {"catalogue": str(log.catalogue), "shard": shard, "shards": shards}
     train = out / f"train-{shard:04}.parquet"
     with compute.duckdb() as db:
         copy(db, query, train, events=list(map(str, log.train)), **parameters)

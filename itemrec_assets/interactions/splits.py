@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -89,11 +90,12 @@ def write_split(
     out: Path,
     compute: Compute,
     users: Users = "all",
+    since: datetime | None = None,
 ) -> list[FunnelStep]:
     """Every step from events to a `Split` at once. With no test events, only its `Training`."""
     merge_positives(log, settings.positives, out, compute)
     funnel = filter_positives(
-        out, log.catalogue, settings.positives, settings.model.seed, out, compute
+        out, log.catalogue, settings.positives, settings.model.seed, out, compute, since
     )
     if log.test:
         training = Training(out, settings.window, compute)

@@ -42,5 +42,5 @@ IMPL = Recipe(
     Embedding,
     # Good values of lambda grow with alpha, and are some five orders above the library's default.
     defaults={"lambda_over_alpha": 3.0},
-    space={"lambda_over_alpha": Between(0.3, 20.0, log=True)},
+    space={"lambda_over_alpha": Between(0.5, 12.0, log=True)},
 )

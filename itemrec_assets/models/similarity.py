@@ -72,8 +72,10 @@ class Embedding(Similarity):
 
     @cached_property
     def unit(self) -> NDArray[np.float32]:
+        """Zeros for a vector that has no direction."""
         lengths = np.linalg.norm(self.vectors, axis=1, keepdims=True)
-        return self.vectors / np.maximum(lengths, np.finfo(np.float32).tiny)
+        sound = np.isfinite(lengths) & (lengths > 0)
+        return np.divide(self.vectors, lengths, out=np.zeros_like(self.vectors), where=sound)
 
     def scorer(self, candidates: Tracks) -> Scorer:
         columns = self.unit[candidates].T

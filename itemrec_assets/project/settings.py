@@ -87,7 +87,7 @@ class RefreshSettings(Section):
     timezone: str = "UTC"
     """The schedule's time zone, such as "Europe/Berlin"."""
     on_new_files: bool = False
-    """Run whenever a log file appears, changes or goes."""
+    """Run whenever an input file appears, changes or goes."""
     stale_after_hours: PositiveFloat = 48
     """An unattended project gets a warning when its newest event is older than this."""
     history_days: PositiveInt | None = None
@@ -130,3 +130,10 @@ class Settings(Section):
     tuning: TuningSettings = TuningSettings()
     refresh: RefreshSettings = RefreshSettings()
     compute: ComputeSettings = ComputeSettings()
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The user's logs and tables, as files, folders or globs."""
+        given = self.catalogue
+        tables = filter(None, (given.tracks, given.tags, given.audio_features))
+        return [*(source.path for source in self.events), *tables, *self.knowledge.paths]

@@ -23,6 +23,8 @@ class Stamp(BaseModel):
     """A digest of the contents. Where a rebuild gives the same, nothing downstream is redone."""
     skipped: str | None = None
     """Why the data could not support this asset, which then holds nothing."""
+    overrides: dict[str, Any] = {}
+    """A run config's values that took the place of settings. The next plain run undoes them."""
     facts: dict[str, Any] = {}
     """What the Dagster UI shows of it."""
 
@@ -30,8 +32,8 @@ class Stamp(BaseModel):
     def read(cls, folder: Path) -> "Stamp | None":
         try:
             stored = json.loads((folder / STAMP).read_bytes())
-        except FileNotFoundError:
-            return None
+        except (FileNotFoundError, json.JSONDecodeError):
+            return None  # so it is built again
         if stored["format"] > FORMAT:
             raise ItemrecError(f"{folder} was written by a newer itemrec. Upgrade itemrec.")
         return cls.model_validate(stored)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from itemrec_assets.features.audio.encoder import save_encoders
@@ -17,6 +18,7 @@ from itemrec_assets.models.lists import Lists
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import published_lists
 from itemrec_assets.models.similarity import Embedding, Tracks
+from itemrec_assets.project.errors import HeldBack
 from itemrec_assets.project.settings import ModelSettings
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ class Lessons(BaseModel):
     split: date | None
     """The split that the parameters and the ranker come from, if there was one."""
     basis: dict[str, str]
-    """Versions of the settings, the code and the list of forgotten users."""
+    """Versions of the settings, the code, the side information and the forgotten users."""
     listens: int
 
     @classmethod
@@ -60,12 +62,19 @@ class Method:
     start: Path | None
     """The folder of the model to resume from."""
 
+    @classmethod
+    def read(cls, folder: Path, settings: ModelSettings, start: Path | None) -> "Method":
+        """From what `train` kept."""
+        return cls(settings, Lessons.read(folder), Ranker.load(folder), start)
+
     def train(
         self, training: Training, keep: Path | None = None, seeds: Tracks | None = None
     ) -> tuple[Embedding, Lists]:
         """Writes all that a later refresh needs into `keep`, if given."""
         logger.info("Training itemx %s", "from the published model" if self.start else "afresh")
         embedding = resume(training, self.settings, self.lessons.parameters, self.start, keep)
+        if faulty := int((~np.isfinite(embedding.vectors).all(axis=1)).sum()):
+            raise HeldBack(f"The new model is held back: {faulty:,} of its vectors are not finite.")
         encoders = learn_encoders(training, embedding, self.settings)
         embedding = with_audio(training, embedding, encoders)
         if keep:

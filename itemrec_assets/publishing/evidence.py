@@ -21,7 +21,12 @@ LISTENER = ("user_id", "session")
 
 
 def fresh_split(
-    merged: Path, catalogue: Path, since: datetime, project: Project, out: Path
+    merged: Path,
+    catalogue: Path,
+    since: datetime,
+    history: datetime | None,
+    project: Project,
+    out: Path,
 ) -> Split | None:
     """Tests on the pairs that half of the active listeners formed after `since`, if enough did."""
     listens = pl.scan_parquet(train_files(merged), glob=False)
@@ -41,7 +46,7 @@ def fresh_split(
     settings = project.settings
     try:
         filter_positives(
-            out, catalogue, settings.positives, settings.model.seed, out, project.compute
+            out, catalogue, settings.positives, settings.model.seed, out, project.compute, history
         )
     except NotFeasible:
         return None

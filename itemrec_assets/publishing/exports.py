@@ -1,13 +1,14 @@
 """Tables for other systems. A file's extension picks its format."""
 
 from collections.abc import Callable, Collection
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from itemrec_assets.ingest.parts import find_files, locate
+from itemrec_assets.ingest.parts import locate
 from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file
@@ -18,12 +19,13 @@ from itemrec_assets.serving.versions import Published
 
 def refuse_input(project: Project, target: Path) -> None:
     """An export must not replace one of the user's own files, nor land among their logs."""
-    settings, root, target = project.settings, project.root, target.resolve()
-    logs, given = [source.path for source in settings.events], settings.catalogue
-    paths = [*logs, *settings.knowledge.paths, given.tracks, given.tags, given.audio_features]
-    files = {file.resolve() for path in paths if path for file in find_files(path, root)}
-    if target in files or target.parent in {locate(path, root).resolve() for path in logs}:
-        raise ItemrecError(f"{target} would be among this project's input files. Name another.")
+    whole = target.resolve()
+    for path in project.settings.input_paths:
+        place = locate(path, project.root).resolve()
+        # The folders within a project's own are not searched for logs.
+        within = whole.parent == place if place == project.root else whole.is_relative_to(place)
+        if within or fnmatch(str(whole), str(place)):
+            raise ItemrecError(f"{target} would be among this project's input files. Name another.")
 
 
 def write_table(rows: pl.LazyFrame, target: Path) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from itemrec_assets.evaluation.figures import Figures, Seeds, interval
+from itemrec_assets.evaluation.figures import Seeds, interval
 from itemrec_assets.evaluation.ranks import TOP
 from itemrec_assets.evaluation.recall import figures_of_lists
 from itemrec_assets.interactions.splits import Split
@@ -25,11 +25,6 @@ class Finding(NamedTuple):
     words: str
 
 
-def finite(candidate: Release) -> Finding:
-    faulty = int((~np.isfinite(candidate.vectors).all(axis=1)).sum())
-    return Finding(not faulty, f"{faulty:,} vectors are not finite.")
-
-
 def coverage(candidate: Release, published: Release) -> Finding:
     now, before = (_tracks_listed(release) for release in (candidate, published))
     words = f"The top-{TOP} lists hold {now:,} different tracks, against {before:,} before."
@@ -37,29 +32,35 @@ def coverage(candidate: Release, published: Release) -> Finding:
 
 
 def recall_on_fresh(method: Method, published: Release, fresh: Split) -> Finding | None:
-    """Fails when the 95% interval of the paired difference lies wholly below the allowance."""
     seeds = Seeds.of(fresh, SEEDS).all
     if len(seeds) < FEWEST_SEEDS:
         return None
-    twin = method.train(fresh.training, seeds=seeds)[1].tracks[:, :TOP]
+    new = method.train(fresh.training, seeds=seeds)[1].tracks
     old = lists_of(published, fresh.training.tracks, seeds)
-    now, before = (figures_of_lists(lists, fresh, seeds).recall_all for lists in (twin, old))
+    return _recall(new, old, fresh, seeds, "events that neither model trained on")
+
+
+def recall_on_split(method: Method, published: Method, split: Split) -> Finding | None:
+    """With no new events, both models are made again from what precedes the latest cutoff."""
+    seeds = Seeds.of(split, SEEDS).all
+    if len(seeds) < FEWEST_SEEDS:
+        return None
+    new, old = (each.train(split.training, seeds=seeds)[1].tracks for each in (method, published))
+    return _recall(new, old, split, seeds, "the latest split")
+
+
+def _recall(
+    new: NDArray[np.int32], old: NDArray[np.int32], split: Split, seeds: Tracks, evidence: str
+) -> Finding:
+    """Fails when the 95% interval of the paired difference lies wholly below the allowance."""
+    now, before = (
+        figures_of_lists(lists[:, :TOP], split, seeds).recall_all for lists in (new, old)
+    )
     words = (
-        f"Recall on events that neither model trained on is {now.mean():.4f}, against"
-        f" {before.mean():.4f} for the published model ({len(seeds):,} seeds)."
+        f"Recall on {evidence} is {now.mean():.4f}, against {before.mean():.4f} for the published"
+        f" model ({len(seeds):,} seeds)."
     )
     return Finding(interval(now - RECALL_KEPT * before)[1] >= 0, words)
-
-
-def recall_on_split(candidate: Figures, published: Figures) -> Finding:
-    """With no new events, the evidence is how each one's settings did on the same test pairs."""
-    words = (
-        f"Recall on the latest split is {candidate.recall_all:.4f}, against"
-        f" {published.recall_all:.4f} with the published model's settings."
-    )
-    return Finding(
-        candidate.intervals["recall_all"][1] >= RECALL_KEPT * (published.recall_all or 0), words
-    )
 
 
 def overlap(candidate: Release, published: Release) -> float:

@@ -26,7 +26,7 @@ NO_LOG: dict[str, object] = {
         "positives": 0,
         "warm_tracks": 0,
     },
-    **dict.fromkeys(["lessons", "resumed_from", "comparison", "test_pairs", "overlap"]),
+    **dict.fromkeys(["lessons", "resumed_from", "comparison", "replaced", "overlap"]),
     "trend": [],
     "gate": [],
 }

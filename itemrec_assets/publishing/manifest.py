@@ -22,12 +22,12 @@ class Manifest(BaseModel):
     data: Data
     settings: dict[str, Any]
     lessons: Lessons
+    replaced: str | None
+    """The version that was in service before it."""
     resumed_from: str | None
     """The version that gave it a warm start."""
     comparison: Comparison | None
     """The figures of the latest split, from models that had not seen its test period."""
-    test_pairs: str | None
-    """The version of that split's pairs. Figures can be compared where it is the same."""
     trend: list[dict[str, Any]]
     """The headline figures of each split that had been compared."""
     gate: list[str] = []

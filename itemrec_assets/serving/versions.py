@@ -45,9 +45,10 @@ class Published:
 
     def current(self) -> str | None:
         try:
-            return self._pointer.read_text().strip()
+            name = self._pointer.read_text().strip()
         except FileNotFoundError:
             return None
+        return name if (self.folder / "versions" / name).exists() else None
 
     def require_current(self) -> str:
         if version := self.current():

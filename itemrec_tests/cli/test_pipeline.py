@@ -72,6 +72,7 @@ def test_the_extension_picks_the_format(finished, tmp_path, suffix, read):
         ("export vectors --out v.csv --model item", "give --split"),
         ("export vectors --out v.csv --model best", "There is no model 'best'"),
         ("export events --out logs/1.parquet", "input files"),
+        ("export events --out logs/more/new.csv", "input files"),
         ("init . --events logs", "exists already"),
         (
             "init other --events logs --set window.radios=3",

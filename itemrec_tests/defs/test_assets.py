@@ -16,9 +16,15 @@ from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.periods import Calendar
-from itemrec_tests.projects import edit
+from itemrec_tests.projects import built_by, edit, itemrec
 
 SPLIT = "2024-03-01"
+
+
+@pytest.fixture
+def project(project):
+    itemrec("-C", project, "run")  # the copy has moved, so its files are read again
+    return project
 
 
 def materialize(root, *names, split=SPLIT, **configs):
@@ -94,6 +100,7 @@ def test_a_leak_fails_its_check_and_stops_the_run(project):
     result = materialize(project, "filtered_positives", "cooccurrences")
     assert verdicts(result) == {"no_leakage": False}
     assert not result.asset_materializations_for_node("cooccurrences")
+    assert not materialize(project, "cooccurrences").success  # nor does a later run read it
 
 
 def test_a_nan_fails_its_check(project):
@@ -127,3 +134,5 @@ def test_run_config_overrides_a_parameter(project):
         1,
     )
     assert not materialize(project, "item", item={"parameters": {"epoch": 1}}).success
+    assert "built with the run config" in itemrec("-C", project, "status").stdout
+    assert f"item/{SPLIT}" in built_by(project, "--split", SPLIT)

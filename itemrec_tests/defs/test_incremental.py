@@ -8,6 +8,7 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from itemrec_assets.defs.models import MODELS
 from itemrec_tests.projects import add_later_events, built_by, edit, exported, itemrec
 
 
@@ -26,11 +27,9 @@ def test_a_file_saved_again_unchanged_goes_no_further_than_reading(project):
 def test_new_test_events_retrain_no_model_of_the_split(project):
     add_later_events(project)
     built = built_by(project)
-    assert {name for name in built if "/" in name} == {
-        f"{name}/2024-03-01"
-        for name in ("events", "merged_positives", "filtered_positives", "test_pairs", "comparison")
-    }
-    assert "published_model" in built
+    assert {name for name in built if name.startswith("events")} == {"events/2024-03-01"}
+    assert {"test_pairs/2024-03-01", "comparison/2024-03-01", "published_model"} <= built
+    assert not built & {f"{name}/2024-03-01" for name in (*MODELS, "tuned_parameters", "ranker")}
 
 
 def test_a_setting_redoes_only_what_depends_on_it(project):

@@ -58,6 +58,13 @@ def test_test_pairs(tmp_path):
     assert set(named_pairs(made.warm_pairs, made.training)) == {"ab", "ba"}
 
 
+def test_a_limit_on_history_shortens_training_but_old_tracks_stay_known(tmp_path):
+    train = plays({"ann": "abcde"}) + plays({"ann": "b"}, start=50)
+    made = split(tmp_path, train, plays({"ann": "axy"}, 100), since=START + timedelta(minutes=2))
+    assert positives(tmp_path)["track_id"].to_list() == list("cdeb")
+    assert set(named_pairs(made.all_pairs, made.training)) == {"xy", "yx"}
+
+
 def test_validation_users_are_left_out_of_the_rest(tmp_path):
     test = plays({f"user{n}": [f"{n}x", f"{n}y"] for n in range(40)}, start=100)
     pairs = {}

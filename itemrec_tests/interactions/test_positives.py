@@ -37,9 +37,9 @@ CASES = {
 }
 
 
-def merge(folder, train, test=None, since=None, **settings):
+def merge(folder, train, test=None, **settings):
     tracks = [{"track_id": name, "duration_ms": ms} for name, ms in DURATIONS.items()]
-    given = log(folder, train, test, tracks)._replace(since=since)
+    given = log(folder, train, test, tracks)
     merge_positives(given, PositiveSettings(**settings), folder, COMPUTE)
     return pl.read_parquet(train_files(folder)).sort("user_id", "timestamp", "track_id")
 
@@ -90,9 +90,9 @@ def test_sessions_end_at_a_silence_but_repeats_go_by_the_person(tmp_path):
     ]
 
 
-def test_history_can_be_limited(tmp_path):
-    merged = merge(tmp_path, plays({"ann": "abc"}), since=START + timedelta(minutes=1))
-    assert merged["track_id"].to_list() == ["b", "c"]
+def test_a_low_rating_is_no_sign_of_liking(tmp_path):
+    ratings = [event("ann", "a", 0, "rate", rating=1.0), event("ann", "b", 1, "rate", rating=4.0)]
+    assert merge(tmp_path, ratings)["skipped"].to_list() == [True, False]
 
 
 def test_shards_give_the_same_rows(tmp_path, monkeypatch):

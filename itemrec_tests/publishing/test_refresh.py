@@ -10,8 +10,9 @@ import polars as pl
 import pytest
 
 from itemrec_assets.models.lists import Lists
+from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.publishing import candidate
-from itemrec_tests.projects import add_later_events, edit, exported, itemrec, itemrec_json
+from itemrec_tests.projects import LAST_DAY, add_later_events, edit, exported, itemrec, itemrec_json
 
 
 def versions(root):
@@ -85,8 +86,28 @@ def test_a_worse_model_is_held_back(project, webhook, monkeypatch, spoil, reason
     assert reason in itemrec("-C", project, "run", code=1).stderr
     assert list(versions(project)) == ["v0001"]
     assert [call["status"] for call in webhook] == ["held_back"]
+    assert "held back" in itemrec("-C", project, "status").stdout
     itemrec("-C", project, "run", "--skip-gate")
     assert serving(project) == "v0002"
+
+
+def test_worse_settings_are_held_back_with_no_new_events(project):
+    edit(project, "factors = 16", "factors = 2")
+    edit(project, "radius = 5", "radius = 6")  # which changes the test pairs too
+    assert "Recall on the latest split" in itemrec("-C", project, "run", code=1).stderr
+
+
+def test_vectors_that_are_not_finite_are_held_back(project, webhook, monkeypatch):
+    broken = Embedding(np.full((1, 2), np.nan, np.float32), np.ones(1, bool))
+    monkeypatch.setattr(candidate, "resume", lambda *arguments: broken)
+    assert "not finite" in itemrec("-C", project, "run", "--retune", "--skip-gate", code=1).stderr
+    assert [call["status"] for call in webhook] == ["held_back"]
+
+
+def test_new_side_information_is_learned_afresh(project):
+    edit(project, "# tags =", 'tags = "given/tags.csv"')
+    itemrec("-C", project, "run")
+    assert versions(project)["v0002"]["resumed_from"] is None
 
 
 def test_a_failure_calls_the_webhook(project, webhook):
@@ -106,11 +127,15 @@ def test_old_versions_are_pruned(project):
     assert versions(project)["v0003"]["resumed_from"] is None
 
 
-def test_history_can_be_limited(project):
+def test_history_can_be_limited_and_a_wrong_clock_does_not_move_it(project):
+    early = pl.read_parquet(project / "later.parquet").head(1)
+    early.with_columns(pl.col("timestamp") + timedelta(20)).write_parquet(
+        project / "logs/x.parquet"
+    )
     edit(project, "# history_days =", "history_days = 50")
     itemrec("-C", project, "run", "--skip-gate")
     times = exported(project, "positives")["timestamp"]
-    assert timedelta(49) < times.max() - times.min() <= timedelta(50)
+    assert timedelta(49) < LAST_DAY - times.min() < timedelta(51)
 
 
 def test_a_forgotten_user_stays_gone(project):

@@ -9,7 +9,9 @@ SELECT
         WHEN duration_ms > 0 THEN 2 * ms_played > duration_ms
         ELSE ms_played > $full_listen_ms
     END AS full_listen,
-    full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove') AS heard
+    coalesce(
+        rating >= $min_rating,
+        full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove')) AS heard
 FROM read_parquet($events)
 LEFT JOIN (SELECT track_id, duration_ms FROM read_parquet($catalogue)) USING (track_id)
-WHERE ($shards = 1 OR hash(user_id) % $shards = $shard) AND ($since IS NULL OR timestamp >= $since)
+WHERE $shards = 1 OR hash(user_id) % $shards = $shard

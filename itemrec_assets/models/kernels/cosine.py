@@ -72,7 +72,7 @@ class Scratch(NamedTuple):
     @classmethod
     def of(cls, width: int, shared: int) -> "Scratch":
         shapes = [(SLOTS, width), (SLOTS, width), (BATCH, BATCH), (SLOTS, LANES), (4, SLOTS)]
-        return cls(*(Rows(*shape) for shape in shapes), Rows(shared, width))
+        return cls._make(Rows(*shape) for shape in [*shapes, (shared, width)])
 
 
 INVERSE_LENGTH, WEIGHT, ROW_SUM, MATCH = range(4)  # the rows of `notes`

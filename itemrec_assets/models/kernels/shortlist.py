@@ -77,7 +77,7 @@ def nth_largest(values: np.ndarray, n: int, low: int, precision: int) -> int:
 
     Bisection does more work than quickselect, but 16 lanes at a time and with no branch to miss.
     """
-    high = np.int64(HIGHEST) + 1
+    high = int(HIGHEST) + 1
     while high - low > precision:
         middle = (low + high) >> 1
         reached = count_from(values, np.int32(middle)) >= n
