@@ -15,8 +15,10 @@ from itemrec_assets.serving.explore.exhibits import Places
 MOST_TRACKS = 50_000
 NEIGHBOURS = 12
 HUB_SHARE = 8  # the most listened one track in this many is a hub
-ROUNDS = 400
-STRANGERS = 4
+LATE = 0.3  # the last share of the rounds
+LATE_HUBS = 4
+ROUNDS = (400, 1200)  # on the smallest map, and on the largest
+STRANGERS = 6
 LONGEST_STEP = 4
 SPREAD = 4  # of the first layout: a standard deviation, in the forces' units
 JITTER = 0.2
@@ -39,10 +41,13 @@ def draw(vectors: Floats, threads: int) -> Places:
     directions, random = unit(vectors), np.random.default_rng(0)
     neighbours = _neighbours(directions, threads)
     places = _principal_plane(directions) + _jitter(len(vectors), random)
-    for rate in np.linspace(1, 0, ROUNDS, endpoint=False).tolist():
+    rounds = int(np.interp(len(places), (0, MOST_TRACKS), ROUNDS))
+    for rate in np.linspace(1, 0, rounds, endpoint=False).tolist():
         # Strangers push gently at first, so that regions can pass each other and find their order.
         push = (1 - rate) * _push(places, random)
-        places += rate * (_pull(places, neighbours, random) + push)
+        # Once they have, most of the hubs let go.
+        pulling = neighbours if rate > LATE else neighbours[:, : NEIGHBOURS + LATE_HUBS]
+        places += rate * (_pull(places, pulling, random) + push)
     return _spread(places)
 
 

@@ -132,6 +132,11 @@ def test_the_map_finds_pans_and_opens_a_track(page):
     page.goto("/#/map?find=funk-5-0")
     expect(page.locator(".picked")).to_contain_text("Title funk-5-0")
     canvas = page.get_by_role("application")
+    canvas.click(position={"x": 5, "y": 5})
+    expect(page.locator(".picked")).to_be_hidden()
+    canvas.click()
+    expect(page.locator(".picked")).to_contain_text("Title funk-5-0")
+    page.mouse.move(0, 0)
     before = canvas.evaluate("canvas => canvas.toDataURL()")
     for key in ["ArrowLeft"] * 3 + ["Enter"]:
         canvas.press(key)
@@ -140,8 +145,12 @@ def test_the_map_finds_pans_and_opens_a_track(page):
     title = page.locator(".picked .title")
     expect(title).not_to_have_text("Title funk-5-0")
     picked = title.inner_text()
+    at = page.url.partition("at=")[2]
     title.click()
     expect_heading(page, picked)
+    page.go_back()
+    page.get_by_role("link", name="By artist").click()
+    expect(page).to_have_url(re.compile(f"at={at}&colour=artist"))
 
 
 def test_quality_shows_the_manifests_figures(page):
@@ -173,9 +182,10 @@ def test_markup_stays_text_and_every_view_fits_a_phone(page):
 
 
 def test_a_refusal_says_what_to_do_next(page):
-    page.goto("/#/radio?like=Funk Bandd 5")
+    page.goto("/#/radio?like=tag:rock&dislike=Funk Bandd 5")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean")
     page.get_by_role("alert").get_by_role("link", name="Funk Band 5 (").click()
+    expect(page.locator(".recipe li")).to_have_text(["+ rock tag", "− Funk Band 5"])
     expect(page.locator(".track")).to_have_count(20)
     page.context.set_offline(True)
     page.get_by_role("link", name="Quality").click()

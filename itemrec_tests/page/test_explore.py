@@ -36,7 +36,7 @@ def test_reasons_are_the_facts_of_each_pair(client):
     found = reasons(client, "rock-0-0")
     assert found["rock-0-1"] == ["same album", "both tagged rock"]
     assert found["rock-1-0"] == ["heard close together 7 times", "both tagged rock"]
-    assert found["rock-2-0"] == ["shares a member with Rock Band 0: Ada Vell", "both tagged rock"]
+    assert found["rock-2-0"] == ["shares a member: Ada Vell", "both tagged rock"]
     assert found["funk-0-0"] == ["their vectors have a cosine of 0.50"]
     assert reasons(client, "rock-1-0")["rock-0-0"][0] == "heard close together 7 times"
 
@@ -68,6 +68,16 @@ def test_a_dot_has_its_own_artist_and_tag(client):
     for row, artist, tag in zip(ROWS, dots["artist"], dots["tag"], strict=True):
         assert [dots["artists"][artist]][: artist >= 0] == row["creators"][:1]
         assert [dots["tags"][tag]][: tag >= 0] == row["tags"]
+
+
+def test_only_examples_that_find_music_are_offered(client):
+    forms = {form["name"]: form["values"] for form in client.get("/explore/forms").json()}
+    assert {name: values for name, values in forms.items() if values} == {
+        "member_died": ["2010.."],
+        "member_born": ["1960..1969"],
+        "formed": ["1990..1999"],
+        "member": ["Ada Vell"],
+    }
 
 
 def test_a_withdrawn_track_is_nowhere(client_of, own):

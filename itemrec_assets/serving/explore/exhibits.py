@@ -31,6 +31,10 @@ class Map:
         Texts.write(folder, "ids", ids)
         save(folder, "places", places.astype(np.complex64))
 
+    def in_unit_square(self) -> Places:
+        places = self.places - complex(self.places.real.min(), self.places.imag.min())
+        return places / (max(places.real.max(), places.imag.max()) or 1)
+
 
 class Together:
     """How often two tracks were heard close together. A pair is kept under its lower track."""

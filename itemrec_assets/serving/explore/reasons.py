@@ -4,12 +4,12 @@ A reason is a fact about the pair. It does not say how much that fact moved the 
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from itemrec_assets.serving.arrays import NONE, Numbers, unit
 from itemrec_assets.serving.catalogue import Hit, Named
+from itemrec_assets.serving.explore.tags import groups_of, tags_of
 from itemrec_assets.serving.model import Model
 
 MOST_TAGS = 3
@@ -17,7 +17,8 @@ MOST_TAGS = 3
 
 @dataclass
 class Reason:
-    kind: Literal["catalogue", "together", "fact", "tags", "vectors"]
+    kind: str
+    """catalogue, together, fact, tags or vectors."""
     text: str
 
 
@@ -28,10 +29,11 @@ class Explained:
 
 
 def explain(model: Model, seed: int, hits: list[Hit]) -> list[Explained]:
-    tracks = model.catalogue.tracks(hit.track_id for hit in hits)
-    artists, tags = (
-        _shared(named, seed, tracks) for named in (model.catalogue.artists, model.catalogue.tags)
-    )
+    catalogue = model.catalogue
+    tracks = catalogue.tracks(hit.track_id for hit in hits)
+    artists = _shared(catalogue.artists, groups_of(catalogue.artists, seed), tracks)
+    tags = _shared(catalogue.tags, tags_of(model, seed), tracks)
+    with_seed = f" with {catalogue.describe(seed).artist}:"  # which goes without saying here
     explained = []
     for hit, track in zip(hits, tracks.tolist(), strict=True):
         reasons = [
@@ -39,8 +41,8 @@ def explain(model: Model, seed: int, hits: list[Hit]) -> list[Explained]:
             for kind, text in (
                 ("catalogue", _credit(model, seed, track, artists[track])),
                 ("together", _together(model, seed, track)),
-                ("fact", hit.reason),
-                ("tags", tags[track] and f"both tagged {', '.join(tags[track][:MOST_TAGS])}"),
+                ("fact", hit.reason and hit.reason.replace(with_seed, ":", 1)),
+                ("tags", _tagged(tags[track])),
             )
             if text
         ]
@@ -48,21 +50,10 @@ def explain(model: Model, seed: int, hits: list[Hit]) -> list[Explained]:
     return explained
 
 
-def names_of(named: Named, track: int) -> list[str]:
-    """A track's artists or tags, those with the fewest tracks first."""
-    return named.names.take(_groups_of(named, track))
-
-
-def _groups_of(named: Named, track: int) -> Numbers:
-    groups = named.tracks
-    numbers = groups.offsets.searchsorted(np.flatnonzero(groups.members == track), "right") - 1
-    return numbers[np.argsort(groups.offsets[numbers + 1] - groups.offsets[numbers], kind="stable")]
-
-
-def _shared(named: Named, seed: int, tracks: Numbers) -> dict[int, list[str]]:
-    """The names that each track shares with the seed. The rarest say most, and come first."""
+def _shared(named: Named, numbers: Numbers, tracks: Numbers) -> dict[int, list[str]]:
+    """For each track, the names of those of these artists or tags that it has."""
     shared: dict[int, list[str]] = {track: [] for track in tracks.tolist()}
-    for number in _groups_of(named, seed).tolist():
+    for number in numbers.tolist():
         for track in tracks[np.isin(tracks, named.tracks[number])].tolist():
             shared[track].append(named.names[number])
     return shared
@@ -80,6 +71,10 @@ def _together(model: Model, seed: int, track: int) -> str | None:
     together = model.exhibits.together
     count = together.count(seed, track) if together else 0
     return f"heard close together {count:,} times" if count else None
+
+
+def _tagged(tags: list[str]) -> str | None:
+    return f"both tagged {', '.join(tags[:MOST_TAGS])}" if tags else None
 
 
 def _closeness(model: Model, seed: int, track: int) -> Reason:

@@ -7,10 +7,12 @@ from fastapi.responses import FileResponse
 
 from itemrec_assets.serving.arrays import NONE
 from itemrec_assets.serving.explore import dots
+from itemrec_assets.serving.explore.examples import examples
 from itemrec_assets.serving.explore.overview import overview
 from itemrec_assets.serving.explore.playback import MEDIA_TYPES, audio_file
-from itemrec_assets.serving.explore.reasons import explain, names_of
+from itemrec_assets.serving.explore.reasons import explain
 from itemrec_assets.serving.explore.rivals import rival_lists
+from itemrec_assets.serving.explore.tags import tags_of
 from itemrec_assets.serving.http.queries import SimilarQuery, TracksQuery
 from itemrec_assets.serving.http.shapes import Name, json_reply, recommender_of
 from itemrec_assets.serving.resolve import NotFound, resolve
@@ -25,6 +27,11 @@ def beginning(request: Request) -> Response:
     return json_reply(overview(recommender_of(request).model()))
 
 
+@router.get("/forms")
+def forms(request: Request) -> Response:
+    return json_reply(examples(recommender_of(request).model()))
+
+
 @router.get("/track")
 def track(request: Request, name: Asked) -> Response:
     """A track, with what its page says of it."""
@@ -37,7 +44,7 @@ def track(request: Request, name: Asked) -> Response:
             "track": hit,
             "artist": None if artist == NONE else catalogue.artists.names[artist],
             "listeners": int(catalogue.listeners[number]),
-            "tags": names_of(catalogue.tags, number)[::-1],
+            "tags": catalogue.tags.names.take(tags_of(model, number)),
             "mapped": stored is not None and number in stored.tracks,
             "sound": model.audio is not None and bool(model.audio.known[number]),
         }

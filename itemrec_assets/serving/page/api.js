@@ -1,14 +1,20 @@
 // Talks to the server that sent the page. Paths are relative, so a proxy may add a prefix.
 
 const TOKEN = "itemrec token";
+const MEMORY_MS = 60_000;
 const UNREACHABLE = "The server does not answer. Check that `itemrec serve` is still running.";
 
-/** A refusal, in the server's own words. */
+/** What went wrong, in the server's own words. */
 export class Problem extends Error {
   constructor(status, { detail, candidates = [] }) {
     super(detail);
     this.status = status;
     this.candidates = candidates;
+  }
+
+  /** The question was at fault, so asking it again would not help. */
+  get isRefusal() {
+    return this.status >= 400 && this.status < 500 && this.status !== 401;
   }
 }
 
@@ -40,14 +46,18 @@ export function withQuery(path, fields) {
   return query.size ? `${path}?${query}` : path;
 }
 
-/** Asks once, and again only if that failed. */
+/** Keeps an answer for a while, but not for ever: a new version may come into service. */
 export function remembered(ask) {
   let answer;
-  return () =>
-    (answer ??= ask().catch((error) => {
-      answer = undefined;
-      throw error;
-    }));
+  let expires = 0;
+  return () => {
+    if (Date.now() >= expires) {
+      expires = Date.now() + MEMORY_MS;
+      answer = ask();
+      answer.catch(() => (expires = 0));
+    }
+    return answer;
+  };
 }
 
 export const overview = remembered(() => get("explore/overview"));

@@ -21,6 +21,7 @@ import { counted, dotted } from "./words.js";
 const VIEWS = new Map(
   Object.entries({ "": home, search, track, radio, about, playlist, map, quality }),
 );
+const SUBJECTS = ["id", "name", "by", "text"]; // a change to any other field keeps the scroll
 const PATIENCE_MS = 250;
 
 const main = document.querySelector("main");
@@ -30,7 +31,7 @@ let shownSubject;
 async function show() {
   const turn = ++latest;
   const { view, params } = current();
-  const subject = [view, params.get("id"), params.get("name"), params.get("text")].join("\n");
+  const subject = [view, ...SUBJECTS.map((field) => params.get(field))].join("\n");
   const arriving = subject !== shownSubject;
   main.ariaBusy = "true";
   const patience = setTimeout(() => {
@@ -56,7 +57,8 @@ async function drawn(view, params) {
     return await (VIEWS.get(view) ?? unknown)(params);
   } catch (error) {
     if (error.status === 401) return unlock(show);
-    return { title: "Not shown", content: failure(error, show) };
+    const linkTo = (ask) => hrefOf({ kind: view, ask });
+    return { title: "Not shown", content: failure(error, show, linkTo) };
   }
 }
 

@@ -20,7 +20,7 @@ export function number(value) {
 }
 
 export function counted(count, noun) {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${number(count)}\u00a0${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function figure(value) {

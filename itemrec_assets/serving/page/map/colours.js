@@ -1,7 +1,5 @@
 // Each dot's colour, as the red, green, blue and opacity that the painter reads.
 
-import { hueOf } from "../parts/sleeve.js";
-
 /** Each is told apart from the others on both the light and the dark background. */
 export const PALETTE = [
   [226, 87, 52],
@@ -15,19 +13,23 @@ export const PALETTE = [
   [168, 108, 66],
   [96, 104, 232],
   [196, 44, 82],
-  [110, 140, 150],
+  [24, 112, 104],
 ];
 const GREY = [140, 134, 126];
-const [STRONG, FAINT, DIMMED] = [220, 70, 36];
+const [STRONG, FAINT, DIMMED] = [220, 80, 50];
+const BEST_KNOWN = 400;
+
+/** Thousands of artists in full colour would be noise. */
+export function standsOut(group) {
+  return group >= 0 && group < BEST_KNOWN;
+}
 
 /** By "tag" or by "artist". If some dots are `found`, the others fade. */
 export function coloursOf(dots, by, found) {
-  const artists = dots.artists.map((name) => PALETTE[hueOf(name) % PALETTE.length]);
-  const palette = by === "tag" ? PALETTE : artists;
   const colours = new Uint8Array(4 * dots.ids.length);
   dots[by].forEach((group, dot) => {
-    colours.set(palette[group] ?? GREY, 4 * dot);
-    colours[4 * dot + 3] = found.length ? DIMMED : group < 0 ? FAINT : STRONG;
+    colours.set(group < 0 ? GREY : PALETTE[group % PALETTE.length], 4 * dot);
+    colours[4 * dot + 3] = found.length ? DIMMED : standsOut(group) ? STRONG : FAINT;
   });
   for (const dot of found) colours.set([...PALETTE[0], 255], 4 * dot);
   return colours;

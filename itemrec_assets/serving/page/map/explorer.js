@@ -9,6 +9,7 @@ import { listen } from "./gestures.js";
 import { Scene } from "./scene.js";
 
 const REACH = 14; // pixels
+const CLOSE = 5; // the most that finding something zooms in
 const SETTLED_MS = 300;
 const HOVER_MS = 40;
 
@@ -24,7 +25,7 @@ export class Explorer {
     listen(this.scene.canvas, this.scene.camera, {
       moved: () => this.#moved(),
       hover: (x, y) => this.#hover(this.scene.dotAt(x, y, REACH)),
-      tap: (x, y, within = REACH) => this.pick(this.scene.dotAt(x, y, within)),
+      tap: (x, y, within = REACH) => this.#pick(this.scene.dotAt(x, y, within)),
     });
   }
 
@@ -43,15 +44,19 @@ export class Explorer {
     );
   }
 
-  /** Returns to the place that the URL's `at` names, and says whether it named one. */
-  restore(at) {
+  /** Goes where the URL's `at` says, else to the dots that were found, else to the whole map. */
+  visit(at, found) {
     const [x, y, zoom] = (at ?? "").split(",").map(Number);
-    if (![x, y, zoom].every(Number.isFinite) || zoom <= 0) return false;
-    Object.assign(this.scene.camera, { x, y, zoom }).zoomBy(1);
-    return true;
+    if ([x, y, zoom].every(Number.isFinite) && zoom > 0) {
+      Object.assign(this.scene.camera, { x, y, zoom }).zoomBy(1);
+    } else {
+      this.scene.frame(found.length ? found : this.scene.everyDot, CLOSE);
+    }
+    this.#hovered = undefined;
+    this.#pick(found.length === 1 ? found[0] : undefined);
   }
 
-  pick(dot) {
+  #pick(dot) {
     this.#picked = dot;
     this.#show();
   }
@@ -70,7 +75,8 @@ export class Explorer {
     const dot = wanted();
     scene.ringed = [this.#hovered, this.#picked].filter((each) => each !== undefined);
     scene.redraw();
-    if (dot === undefined) return void (card.hidden = true);
+    card.hidden ||= dot === undefined;
+    if (dot === undefined) return;
     const content = await this.#describe(dot).catch((error) => el("p.note", error.message));
     if (dot === wanted()) fill(card, content).hidden = false;
   }

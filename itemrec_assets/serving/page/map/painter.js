@@ -31,7 +31,8 @@ export class Painter {
         const x = Math.round(ratio * (left + scale * this.dots.x[dot]));
         const y = Math.round(ratio * (top + scale * this.dots.y[dot]));
         if (x < 0 || y < 0 || x >= width || y >= height) continue;
-        blend(this.#image, this.#stamp(radius * this.sizes[dot] + ratio * growth), x, y, colours, dot);
+        const stamp = this.#stamp(radius * this.sizes[dot] + ratio * growth);
+        blend(this.#image, stamp, x, y, colours, dot);
       }
     }
     context.putImageData(this.#image, 0, 0);

@@ -2,13 +2,15 @@
 
 import { el } from "../dom.js";
 import { boundsOf, Camera } from "./camera.js";
-import { coloursOf } from "./colours.js";
+import { coloursOf, standsOut } from "./colours.js";
 import { drawLabels, labelsOf } from "./labels.js";
 import { Painter } from "./painter.js";
 
 const HELP =
   "Map of the catalogue. Arrow keys move it, plus and minus zoom, " +
   "and Enter picks the track nearest to the middle.";
+const RING = 10;
+const FEW = 500; // dots found, which are then drawn larger
 const SHARPEST = 2; // device pixels for each of the page's
 
 export class Scene {
@@ -35,11 +37,12 @@ export class Scene {
 
   colour(by, found) {
     this.colours = coloursOf(this.dots, by, found);
-    const { [by]: groups } = this.dots;
-    const [grey, coloured] = [true, false].map((none) =>
-      this.everyDot.filter((dot) => groups[dot] < 0 === none),
-    );
-    this.layers = [[grey, 0], [coloured, 0], [found, found.length > 500 ? 0 : 1]];
+    const layer = (front) => this.everyDot.filter((dot) => standsOut(this.dots[by][dot]) === front);
+    this.layers = [
+      [layer(false), 0],
+      [layer(true), 0],
+      [found, found.length > FEW ? 0 : 2],
+    ];
     this.redraw();
   }
 
@@ -75,7 +78,8 @@ export class Scene {
     const ratio = Math.min(SHARPEST, devicePixelRatio);
     [camera.width, camera.height] = [canvas.clientWidth, canvas.clientHeight];
     const [width, height] = [camera.width, camera.height].map((side) => Math.round(side * ratio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width) canvas.width = width;
+    if (canvas.height !== height) canvas.height = height;
     this.#whenSized?.();
     this.#whenSized = null;
 
@@ -89,8 +93,9 @@ export class Scene {
     const { scale, left, top } = camera.projection;
     Object.assign(context, { strokeStyle: style.color, lineWidth: 2 });
     for (const dot of this.ringed) {
+      const [x, y] = [left + scale * this.dots.x[dot], top + scale * this.dots.y[dot]];
       context.beginPath();
-      context.arc(left + scale * this.dots.x[dot], top + scale * this.dots.y[dot], 9, 0, 2 * Math.PI);
+      context.arc(x, y, RING, 0, 2 * Math.PI);
       context.stroke();
     }
   }

@@ -1,6 +1,6 @@
 // Small controls that several views share.
 
-import { changed } from "../address.js";
+import { changed, href } from "../address.js";
 import { el } from "../dom.js";
 import { icon } from "./icons.js";
 
@@ -17,7 +17,9 @@ export function linkButton(name, label, href, { primary = false } = {}) {
 export function switcher(label, field, choices, chosen, style = "switcher") {
   const link = ([value, text]) => {
     const state = { "aria-current": value === chosen && "true", "data-key": `${field} ${value}` };
-    return el("a", { href: changed({ [field]: value }), ...state }, text);
+    // The URL may have been noted since the link was made.
+    const onclick = ({ currentTarget }) => (currentTarget.href = changed({ [field]: value }));
+    return el("a", { href: changed({ [field]: value }), onclick, ...state }, text);
   };
   return el(`nav.${style}`, { "aria-label": label }, Object.entries(choices).map(link));
 }
@@ -27,9 +29,14 @@ export function choice(params, field, choices) {
   return Object.hasOwn(choices, params.get(field)) ? params.get(field) : Object.keys(choices)[0];
 }
 
-export function chips(names, hrefOf) {
-  const chip = (name) => el("li", el("a.chip", { href: hrefOf(name) }, name));
+export function chips(names, hrefOf, wordsFor = String) {
+  const chip = (name) => el("li", el("a.chip", { href: hrefOf(name) }, wordsFor(name)));
   return el("ul.chips", names.map(chip));
+}
+
+/** The first few tags, each of which starts a radio. */
+export function tagChips(tags, count) {
+  return chips(tags.slice(0, count), (tag) => href("radio", { like: `tag:${tag}` }));
 }
 
 export function section(title, ...content) {

@@ -6,7 +6,6 @@ const PATHS = {
   down: THUMB, // turned over by its class
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.5 15.5 20 20",
   play: "M8 5.5v13L18.5 12z",
-  pause: "M8.5 6v12M15.5 6v12",
   next: "M6 6v12l9-6zM18 6v12",
   close: "M7 7l10 10M17 7 7 17",
   plus: "M12 6v12M6 12h12",

@@ -18,7 +18,7 @@ export function portrait(name) {
   return el("span.sleeve.portrait", { "aria-hidden": "true", "--hue": hueOf(name) }, initial);
 }
 
-export function hueOf(name) {
+function hueOf(name) {
   return hash(name) % 360;
 }
 

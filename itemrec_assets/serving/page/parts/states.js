@@ -1,6 +1,5 @@
 // What stands in for content that is on its way, absent or refused. Each says what to do next.
 
-import { href } from "../address.js";
 import { el } from "../dom.js";
 
 export function loading() {
@@ -12,19 +11,18 @@ export function empty(title, advice, ...actions) {
 }
 
 /** `linkTo` gives the address that tries one of the server's candidates. */
-export function failure(error, retry, linkTo = (name) => href("about", { name })) {
+export function failure(error, retry, linkTo) {
   if (error.status === undefined) reportError(error); // a fault of the page's own
-  const refused = error.status >= 400 && error.status < 500;
-  const title = { 404: "Nothing by that name", 409: "Which one?" }[error.status];
+  const title = { 404: "Not found", 409: "Which one?" }[error.status];
   const candidate = ({ name, label }) =>
-    el("li", el("a.chip", { href: linkTo(name) }, candidateText(name, label)));
+    el("li", el("a.chip", { href: linkTo(name, error) }, candidateText(name, label)));
   const state = empty(
     title ?? "That did not work",
     error.message,
     el("ul.chips", (error.candidates ?? []).map(candidate)),
-    retry && !refused
-      ? el("button.button", { type: "button", onclick: retry }, "Try again")
-      : el("button.button", { type: "button", onclick: () => history.back() }, "Go back"),
+    error.isRefusal
+      ? el("button.button", { type: "button", onclick: () => history.back() }, "Go back")
+      : el("button.button", { type: "button", onclick: retry }, "Try again"),
   );
   state.role = "alert";
   return state;
@@ -33,7 +31,7 @@ export function failure(error, retry, linkTo = (name) => href("about", { name })
 /** For part of a view: shows a refusal in its place, so that the rest can still be used. */
 export function inPlace(linkTo) {
   return (error) => {
-    if (![404, 409, 422].includes(error.status)) throw error;
+    if (!error.isRefusal) throw error;
     return failure(error, null, linkTo);
   };
 }

@@ -10,6 +10,7 @@ import { empty } from "../parts/states.js";
 import { trackList } from "../parts/tracks.js";
 import { capitalised } from "../words.js";
 
+const DATES = { person: ["Born", "Died"], group: ["Formed", "Ended"] };
 const MOST_NAMES = 12;
 const MOST_ALBUMS = 18;
 
@@ -47,7 +48,8 @@ function hero({ id, kind, name, description, top_songs: songs, related }) {
   return el(
     "div.hero",
     el("div.cover", isRecord ? sleeve(songs[0]?.artist ?? related.by?.[0], name) : portrait(name)),
-    heading(capitalised(kind), name, description && el("p.lead", description)),
+    heading(capitalised(kind), name),
+    description && el("p.lead", description),
     el(
       "div.actions",
       songs.length > 0 &&
@@ -59,17 +61,14 @@ function hero({ id, kind, name, description, top_songs: songs, related }) {
 
 function facts(panel) {
   const { kind, name, began, ended, members, origin, labels, genres, awards } = panel;
-  const [start, end] = { person: ["Born", "Died"], group: ["Formed", "Ended"] }[kind] ?? [
-    "Date",
-    "Ended",
-  ];
+  const [start, end] = DATES[kind] ?? ["Date", "Ended"];
   const dates = Object.entries({ [start]: began, [end]: ended }).filter(([, date]) => date);
   const linked = Object.entries({ members, origin, genres, labels, awards, ...panel.related })
     .filter(([, names]) => names.length)
     .map(([label, names]) => [capitalised(label), links(names)]);
   const rows = [...dates, ...linked].map(([label, value]) => [el("dt", label), el("dd", value)]);
   const family = href("playlist", { form: "shares_member_with", value: name });
-  const namesake = (id) => el("li", el("a", { href: href("about", { name: id }) }, id));
+  const namesake = (id) => el("a.onward", { href: href("about", { name: id }) }, `Another ${name}`);
   return el(
     "section.card",
     el("h2", "Facts"),
@@ -77,11 +76,8 @@ function facts(panel) {
       ? el("dl.facts", rows)
       : el("p.note", "Only the catalogue knows this name. Add files to knowledge.paths for more."),
     members.length > 0 && el("a.onward", { href: family }, "What else its members made"),
-    panel.namesakes.length > 0 && [
-      el("p.note", "Others of this name:"),
-      el("ul.note", panel.namesakes.map(namesake)),
-    ],
-    el("p.note.sources", `From ${panel.sources}`),
+    panel.namesakes.map(namesake),
+    el("p.note", `From ${panel.sources}`),
   );
 }
 

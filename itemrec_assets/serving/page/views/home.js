@@ -2,9 +2,11 @@ import { href } from "../address.js";
 import { overview } from "../api.js";
 import { el } from "../dom.js";
 import { artistList } from "../parts/artists.js";
-import { chips, heading, linkButton, section } from "../parts/controls.js";
+import { heading, linkButton, section, tagChips } from "../parts/controls.js";
 import { trackList } from "../parts/tracks.js";
 import { counted } from "../words.js";
+
+const TAGS = 16;
 
 export async function home() {
   const { tracks, listened, popular, artists, tags } = await overview();
@@ -29,8 +31,7 @@ export async function home() {
       el(
         "div",
         links.length > 0 && section("Artists", artistList(links)),
-        tags.length > 0 &&
-          section("A radio for a tag", chips(tags, (tag) => href("radio", { like: `tag:${tag}` }))),
+        tags.length > 0 && section("A radio for a tag", tagChips(tags, TAGS)),
       ),
     ),
   ];

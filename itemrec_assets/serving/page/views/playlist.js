@@ -1,7 +1,7 @@
 // Playlists from the graph's short forms.
 
 import { go, href } from "../address.js";
-import { get, overview } from "../api.js";
+import { get, remembered } from "../api.js";
 import { el, fill } from "../dom.js";
 import { chips, heading } from "../parts/controls.js";
 import { exportButtons } from "../parts/export.js";
@@ -25,24 +25,28 @@ const PHRASES = {
   award: "winners of",
 };
 const PLACEHOLDERS = { YEARS: "2012, or 1990..1999", NAME: "A name" };
-const YEARS = {
-  member_died: ["2012", "1990..1999", "2010.."],
-  member_born: ["..1949", "1960..1969", "1980.."],
-  died: ["..1999", "2000..2009", "2010.."],
-  formed: ["..1969", "1970..1979", "1990..1999", "2000.."],
-};
+
+const formsOf = remembered(() => get("explore/forms"));
 
 export async function playlist(params) {
-  const { forms } = await overview();
+  const forms = await formsOf();
   const form = forms.find(({ name }) => name === params.get("form")) ?? forms[0];
   const value = params.get("value")?.trim();
-  const title = value ? `${phraseOf(form)} ${value}` : "Ask the knowledge graph";
+  const title = value ? `${phraseOf(form)} ${spoken(value)}` : "Ask the knowledge graph";
   const body = value ? await answer(form, value).catch(inPlace(linkTo(form))) : examples(forms);
   return { title, content: [heading("Playlists", title, question(forms, form, value)), body] };
 }
 
 function phraseOf({ name }) {
   return capitalised(PHRASES[name] ?? name.replaceAll("_", " "));
+}
+
+/** A range of years in words. A name stays as it is. */
+function spoken(value) {
+  return value
+    .replace(/^(\d{4})\.\.(\d{4})$/, "$1–$2")
+    .replace(/^(\d{4})\.\.$/, "$1 or later")
+    .replace(/^\.\.(\d{4})$/, "$1 or earlier");
 }
 
 function linkTo(form) {
@@ -67,11 +71,13 @@ function question(forms, form, value) {
 
 function examples(forms) {
   const card = (form) => {
-    const values = YEARS[form.name] ?? form.examples;
+    const { values } = form;
     const title = el("h3", phraseOf(form), "…");
-    return values.length > 0 && el("li.card", title, chips(values, linkTo(form)));
+    return values.length > 0 && el("li.card", title, chips(values, linkTo(form), spoken));
   };
-  return el("ul.cards", forms.map(card));
+  if (forms.some(({ values }) => values.length)) return el("ul.cards", forms.map(card));
+  const advice = "Add files of facts to `knowledge.paths` in itemrec.toml, and run `itemrec run`.";
+  return empty("The graph knows only the catalogue", advice);
 }
 
 async function answer(form, value) {

@@ -8,7 +8,8 @@ import { empty } from "../parts/states.js";
 import { counted, day, figure, MODELS, number } from "../words.js";
 
 const DAGSTER = "http://127.0.0.1:3000/";
-const CHARTED = ["impl", "item", "itemc", "itemx", "served"];
+const CHARTED = ["impl", "item", "itemc", "served", "itemx"];
+const LAST_BIN = "15000"; // it takes all the rest
 const FIGURES = {
   mpr: { name: "MPR", best: Math.min },
   mpr_weighted: { name: "Weighted MPR", best: Math.min },
@@ -90,7 +91,7 @@ function byBin({ bins, models }) {
   if (!edges.length) return el("p.note", "No test pair had two warm tracks. Add a longer log.");
   const names = CHARTED.filter((name) => name in models);
   const mprs = (edge) => names.map((name) => models[name].mpr_by_bin[edge]);
-  const labels = edges.map((edge) => (edge === "15000" ? "more" : `≤ ${edge}`));
+  const labels = edges.map((edge) => (edge === LAST_BIN ? "more" : `≤ ${edge}`));
   const rows = edges.map((edge, place) => [
     labels[place],
     number(bins[edge]),
@@ -134,7 +135,8 @@ function trend(points) {
 
 /** A figure, marked if none of its rivals is better. */
 function ranked(value, rivals, best) {
-  return value === best(...rivals.filter(Number.isFinite)) ? el("mark", figure(value)) : figure(value);
+  const text = figure(value);
+  return value === best(...rivals.filter(Number.isFinite)) ? el("mark", text) : text;
 }
 
 function table(label, headers, rows) {

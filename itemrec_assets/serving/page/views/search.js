@@ -26,7 +26,7 @@ export async function search(params) {
     "div.with-aside",
     section("Tracks", trackList(tracks)),
     el(
-      "div",
+      "div.names-found",
       artists.length > 0 && section("Artists", artistList(artists.map((a) => [a.name, hrefOf(a)]))),
       albums.length > 0 && section("Albums", el("ul.albums", albums.map(album))),
     ),

@@ -3,7 +3,7 @@
 import { href } from "../address.js";
 import { get, overview } from "../api.js";
 import { el } from "../dom.js";
-import { chips, choice, heading, linkButton, switcher } from "../parts/controls.js";
+import { choice, heading, linkButton, switcher, tagChips } from "../parts/controls.js";
 import { addPlayButtons } from "../parts/player.js";
 import { empty } from "../parts/states.js";
 import { artistLink, cover, reason, trackList } from "../parts/tracks.js";
@@ -17,7 +17,7 @@ const LEANINGS = {
   limited: "The limited inner product. It leans towards tracks as popular as this one.",
 };
 const BY_SOUND = "This project has no listening log, so neighbours go by sound alone.";
-const TAGS = 8;
+const TAGS = 6;
 const SIDE_BY_SIDE = 15;
 
 export async function track(params) {
@@ -52,7 +52,7 @@ function hero({ track, listeners, tags, mapped }) {
       "div.actions",
       linkButton("radio", "Start a radio", href("radio", { like: id }), { primary: true }),
       mapped && linkButton("map", "On the map", href("map", { find: id })),
-      chips(tags.slice(0, TAGS), (tag) => href("radio", { like: `tag:${tag}` })),
+      tagChips(tags, TAGS),
     ),
   );
 }
@@ -100,9 +100,16 @@ async function audio(seed) {
       get("similar", { seed, similarity, n: SIDE_BY_SIDE }),
     ),
   );
-  return sideBySide("A dot marks a track that the served list has too.", both, [
+  const { lessons } = await get("model");
+  const note = [
+    "The ranker has other signals too, so not every difference is due to the sound. ",
+    lessons.parameters.features?.includes("descriptors") &&
+      "In this version, audio features also helped to train the listening vectors. ",
+    "A dot marks a track that the served list has too.",
+  ];
+  return sideBySide(note, both, [
     ["Listening alone", "The cosine of the listening vectors", alone],
-    ["Listening plus audio", "The served list, whose ranker also hears the track", both],
+    ["Listening plus audio", "The served list, whose ranker also weighs the sound", both],
     ["Audio alone", "The learned audio embedding", sound],
   ]);
 }

@@ -8,6 +8,7 @@ export function unlock(retry) {
   const input = el("input", {
     type: "password",
     required: true,
+    autofocus: true,
     pattern: "[ -~]+", // what a header can hold
     autocomplete: "off",
     "aria-label": "Token",
