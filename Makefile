@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-BENCHMARKS ?= kernel nearest cooccurrences ingest serving search
+BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search refresh quality
 
 .PHONY: demo test lint ui bench lock
 

@@ -3,7 +3,6 @@
 python -m benchmarks.refresh [EVENTS [REFRESHES]]
 """
 
-import shutil
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -59,23 +58,18 @@ def future_of(folder: Path, project: Project) -> Split:
 def main(events: int = 10_000_000, refreshes: int = 3) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        tracks, nightly, full = (
-            cut_log(folder, events, refreshes),
-            folder / "nightly",
-            folder / "full",
-        )
+        tracks, nightly = cut_log(folder, events, refreshes), folder / "project"
         itemrec("init", nightly, "--events", folder / "logs", "--tracks", tracks)
-        seconds_to_run(nightly)
+        whole = seconds_to_run(nightly)
         idle, times, versions = seconds_to_run(nightly), [], []
         for night in sorted((folder / "nights").iterdir()):
             night.rename(folder / "logs" / night.name)
             times.append(seconds_to_run(nightly))
             versions.append(json_of(nightly, "models")[-1])
-        full.mkdir()
-        shutil.copy(nightly / "itemrec.toml", full)
-        whole = seconds_to_run(full)
-        future = future_of(folder, Project.open(full))
-        recall = recall_of(nightly, future) / recall_of(full, future)
+        future = future_of(folder, Project.open(nightly))
+        recall = recall_of(nightly, future)
+        seconds_to_run(nightly, "--retune", "--skip-gate")  # the model that a full run would make
+        recall /= recall_of(nightly, future)
     overlaps = [version["overlap"] for version in versions if version["resumed_from"]]
     figures = {
         "full run, seconds": whole,

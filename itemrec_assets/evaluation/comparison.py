@@ -1,12 +1,14 @@
 """All the models on one split: the paper's Table 1, and what belongs beside it."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
 
 from itemrec_assets.evaluation.audio import AudioComparison
 from itemrec_assets.evaluation.figures import Figures, Seeds, bins_of, evaluate, seeds_of
@@ -64,17 +66,17 @@ class Comparison(BaseModel):
 def compare(
     models: Mapping[str, Callable[[], Similarity]], split: Split, /, **context: Any
 ) -> Comparison:
-    """Loads the models one at a time. `context` holds the fields that are not measured here."""
-    seeds = Seeds.of(split)
-    figures, functions, shown = {}, {}, {}
-    for name, load in models.items():
-        progress(f"Scoring {name}")
-        similarity = load()
-        figures[name] = evaluate(similarity, split, seeds)
-        if name in SIDE_BY_SIDE:
-            shown[name] = similarity
-        if name == "itemx" and isinstance(similarity, Embedding):
-            functions = compare_functions(similarity, split)
+    """Loads and scores a model on each thread. `context` holds the fields not measured here."""
+    seeds, figures = Seeds.of(split), {}
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(split.training.compute.threads) as pool:
+        itemx = models["itemx"]()
+        assert isinstance(itemx, Embedding)
+        functions = pool.submit(compare_functions, itemx, split)
+        scored = pool.map(lambda load: evaluate(load(), split, seeds), models.values())
+        for name, result in zip(models, scored, strict=True):
+            figures[name] = result
+            progress(f"Scored {name}")
+    shown = {name: models[name]() for name in SIDE_BY_SIDE if name in models}
     edges, sizes = np.unique(bins_of(split.training.counts[seeds.warm]), return_counts=True)
     return Comparison(
         pairs=Pairs.of(split),
@@ -83,7 +85,7 @@ def compare(
         seeds_scored=len(seeds.all),
         bins=dict(zip(edges.tolist(), sizes.tolist(), strict=True)),
         models=figures,
-        similarity_functions=functions,
+        similarity_functions=functions.result(),
         samples=sample_neighbours(shown, split.training),
         **context,
     )
