@@ -1,5 +1,6 @@
 """Whether a candidate may take the published model's place."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from itemrec_assets.evaluation.ranks import TOP
 from itemrec_assets.evaluation.recall import figures_of_lists
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.similarity import Tracks
 from itemrec_assets.publishing.candidate import Method
 from itemrec_assets.serving.release import Release
@@ -41,11 +43,15 @@ def recall_on_fresh(method: Method, published: Release, fresh: Split) -> Finding
 
 
 def recall_on_split(method: Method, published: Method, split: Split) -> Finding | None:
-    """With no new events, both models are made again from what precedes the latest cutoff."""
+    """With no new events, both models are made again from what precedes the latest cutoff.
+
+    Their rankers may have learned from this split's test pairs, so both get the fixed weights.
+    """
     seeds = Seeds.of(split, SEEDS).all
     if len(seeds) < FEWEST_SEEDS:
         return None
-    new, old = (each.train(split.training, seeds=seeds)[1].tracks for each in (method, published))
+    methods = (replace(each, ranker=Ranker.fixed()) for each in (method, published))
+    new, old = (each.train(split.training, seeds=seeds)[1].tracks for each in methods)
     return _recall(new, old, split, seeds, "the latest split")
 
 

@@ -32,7 +32,7 @@ def as_table(hits: Sequence[Hit]) -> str:
         "#": [str(rank) for rank in range(1, len(hits) + 1)],
         "title": [_shortened(hit.title or "") for hit in hits],
         "artist": [_shortened(hit.artist or "") for hit in hits],
-        "score": [f"{hit.score:.3g}" for hit in hits],
+        "score": [f"{hit.score:#.3g}" for hit in hits],
         "id": [one_line(hit.track_id) for hit in hits],
         "why": [one_line(hit.reason or "") for hit in hits],
     }
