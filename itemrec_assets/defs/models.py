@@ -119,6 +119,7 @@ def audio_embedding(step: Step, out: Path, config: StageConfig) -> Facts:
     kinds=("numba",),
     per="split",
     deps=(filtered_positives, MODELS["itemx"], audio_embedding, ranker),
+    version="2",
 )
 def served(step: Step, out: Path, config: StageConfig) -> Facts:
     """The lists that users get: cheap candidates, put in order by the ranker."""

@@ -11,12 +11,14 @@ from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.models.ranking.block import Pairs
 from itemrec_assets.models.ranking.evidence import Evidence
+from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.releases import add_releases
 from itemrec_assets.models.ranking.shards import map_pairs
 from itemrec_assets.models.similarity import Embedding, Scorer, Similarity, Tracks
 
 DEPTH = 100
+FEW_PEOPLE = 20  # added to their number: what a handful of people all know is no hit
 FEWEST_WARM = 20  # in a list, so that it can serve those who want only well-known tracks
 
 logger = logging.getLogger(__name__)
@@ -89,9 +91,15 @@ def ranked_lists(training: Training, embedding: Embedding, ranker: Ranker, seeds
     return lists
 
 
+def _novelty(evidence: Evidence) -> Floats:
+    """Marks down what most people know already, or the same hits would lead every seed's list."""
+    people = len(np.unique(evidence.listens.users)) + FEW_PEOPLE
+    return np.square(1 - np.minimum(evidence.audience("track") / people, 0.9), dtype=np.float32)
+
+
 def _rank(ranker: Ranker, pairs: Pairs) -> Lists:
     """The best 100, except that the best 20 warm tracks keep a place."""
-    scores = ranker.score(pairs)
+    scores = ranker.score(pairs) * pairs.of_candidate(pairs.evidence.once(_novelty))
     order = np.argsort(-scores, axis=1)
     ranked = Lists(
         np.take_along_axis(pairs.candidates, order, 1), np.take_along_axis(scores, order, 1)
