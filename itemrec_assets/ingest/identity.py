@@ -36,36 +36,40 @@ ALIASES = """
     GROUP BY track_id
 """
 
-# A bout is one user's close plays of one song. It has as many plays as the format that saw most.
-# Plays that state a length pair up by that length; those that do not pair up with any.
-ECHOES = f"""
-    WITH plays AS (
-        SELECT *, coalesce(song, track_id) AS heard FROM candidates
-        LEFT JOIN (SELECT track_id, min(song) AS song FROM songs GROUP BY ALL) USING (track_id)
-    ), gaps AS (
+IS_PLAY = "event IN ('play', 'complete', 'skip')"
+HEARD_AS = "(SELECT track_id, min(song) AS heard FROM songs GROUP BY ALL)"
+
+# A bout is one user's close `records` of one song. It has as many plays as the format that saw
+# most. Records that state a length pair up by that length; those that do not pair up with any, and
+# with a private one first. The records of one play get the same `bout` and `play`.
+PAIRED = f"""
+    WITH gaps AS (
         SELECT *, timestamp - lag(timestamp) OVER (PARTITION BY user_id, heard ORDER BY timestamp)
             > INTERVAL {SAME_PLAY_SECONDS} SECOND AS is_new
-        FROM plays
+        FROM records
     ), bouts AS (
         SELECT *, count() FILTER (is_new)
             OVER (PARTITION BY user_id, heard ORDER BY timestamp) AS bout
         FROM gaps
+    ), numbered AS (
+        SELECT *, CASE WHEN ms_played IS NULL THEN rank ELSE -1 END AS witness, row_number() OVER (
+            PARTITION BY user_id, heard, bout, ms_played, rank ORDER BY private DESC, {COLUMNS}
+        ) AS nth
+        FROM bouts
     ), by_length AS (
-        SELECT * EXCLUDE (nth), CASE WHEN ms_played IS NULL THEN rank ELSE -1 END AS witness FROM (
-            SELECT *, row_number() OVER (
-                PARTITION BY user_id, heard, bout, ms_played, rank ORDER BY {COLUMNS}) AS nth
-            FROM bouts
-        ) QUALIFY ms_played IS NULL OR row_number()
-            OVER (PARTITION BY user_id, heard, bout, ms_played, nth ORDER BY rank) = 1
-    ), kept AS (
-        FROM (
-            SELECT *, row_number() OVER (
-                PARTITION BY user_id, heard, bout, witness ORDER BY ms_played DESC, {COLUMNS}
-            ) AS nth
-            FROM by_length
-        ) QUALIFY row_number() OVER (PARTITION BY user_id, heard, bout, nth ORDER BY witness) = 1
+        SELECT *, bool_or(private)
+            OVER (PARTITION BY user_id, heard, bout, witness, ms_played, nth) AS goes_first
+        FROM numbered
     )
-    SELECT {COLUMNS} FROM candidates EXCEPT SELECT {COLUMNS} FROM kept
+    SELECT *, dense_rank() OVER (
+        PARTITION BY user_id, heard, bout, witness ORDER BY goes_first DESC, ms_played DESC, nth
+    ) AS play
+    FROM by_length
+"""
+
+ECHOES = f"""
+    SELECT {COLUMNS} FROM records EXCEPT SELECT {COLUMNS} FROM ({PAIRED})
+    QUALIFY row_number() OVER (PARTITION BY user_id, heard, bout, play ORDER BY witness, rank) = 1
 """
 
 
@@ -74,13 +78,8 @@ def resolved(rows: str, aliases: str) -> str:
         FROM {rows} AS rows LEFT JOIN {aliases} USING (track_id))"""
 
 
-def link(
-    db: duckdb.DuckDBPyConnection, folder: Path, files: Sequence[FileReport], out: Path
-) -> dict[int, int]:
-    """Writes the aliases and the echoes, which are second records of a play.
-
-    `db` has the user's catalogue as `listed`. Returns a digest, by day, of what they change.
-    """
+def load_songs(db: duckdb.DuckDBPyConnection, folder: Path, files: Sequence[FileReport]) -> None:
+    """Makes the tables `songs` and `aliases`. `db` has the user's catalogue as `listed`."""
     named = " UNION ALL ".join(
         f"SELECT track_id, title, artist, first_heard, {literal(name)} AS format"
         f" FROM {parquet([folder / file.shard / 'tracks.parquet' for file in same])}"
@@ -92,14 +91,26 @@ def link(
         WHERE song IS NOT NULL;
         CREATE TABLE aliases AS {ALIASES}
     """)
+
+
+def link(
+    db: duckdb.DuckDBPyConnection, folder: Path, files: Sequence[FileReport], out: Path
+) -> dict[int, int]:
+    """Writes the aliases and the echoes, which are second records of a play.
+
+    `db` has the user's catalogue as `listed`. Returns a digest, by day, of what they change.
+    """
+    load_songs(db, folder, files)
     logs = " UNION ALL ".join(
         f"SELECT *, {rank} AS rank FROM {parquet(month_files(folder, same))}"
         for rank, same in enumerate(_by_format(files).values())
     )
     db.execute(f"""
         CREATE VIEW logs AS {logs};
-        CREATE TABLE candidates AS SELECT DISTINCT * FROM {resolved("logs", "aliases")}
-        WHERE event IN ('play', 'complete', 'skip') AND user_id IN
+        CREATE TABLE records AS
+        SELECT DISTINCT * REPLACE (coalesce(heard, track_id) AS heard), false AS private
+        FROM {resolved("logs", "aliases")} LEFT JOIN {HEARD_AS} USING (track_id)
+        WHERE {IS_PLAY} AND user_id IN
             (SELECT user_id FROM logs GROUP BY user_id HAVING min(rank) < max(rank));
         CREATE TABLE echoes AS {ECHOES};
         COPY aliases TO {literal(out / "aliases.parquet")};

@@ -20,6 +20,7 @@ from itemrec_assets.ingest.formats import FORMATS, NEGATIVE, NO_TRACK, USUAL_EVE
 from itemrec_assets.ingest.layout import Layout, Unrecognised, read_layout
 from itemrec_assets.ingest.parts import Part
 from itemrec_assets.ingest.scan import Scan
+from itemrec_assets.ingest.shards import COLUMNS
 from itemrec_assets.ingest.values import (
     DAY_AND_MONTH,
     SERIAL_DAY,
@@ -38,11 +39,12 @@ MOST_AHEAD = timedelta(days=366)
 FORGOTTEN = "a forgotten user"
 EMPTY = "an empty row, a repeated header or a total"
 PRIVATE = "played in private mode"
+PRIVATE_ELSEWHERE = "marked as private in another export"
 IGNORED = "an event that is mapped to ignore"
 NOT_JSON = "not a JSON object"
 STRAY = "a time before 1980 or more than a year ahead"
 UNKNOWN_EVENT = "an unknown event name"
-ON_PURPOSE = (FORGOTTEN, EMPTY, PRIVATE, IGNORED)
+ON_PURPOSE = (FORGOTTEN, EMPTY, PRIVATE, PRIVATE_ELSEWHERE, IGNORED)
 
 PLAYED = "coalesce(raw_ms_played, raw_seconds_played)"
 ABOUT_THE_TRACK = ("title", "artist", "album", "duration_ms", "duration_seconds", "podcast")
@@ -124,6 +126,7 @@ class Mapping:
         self._values = self._value_columns()
         self._faults = self._fault_tests(keep_private, forgotten)
         self.faults = {-number: reason for number, reason in enumerate(self._faults, 1)}
+        self._bins = {reason: number for number, reason in self.faults.items()}
 
     def rows(self, numbered: bool = False) -> str:
         ordinality = ", ordinality" if numbered else ""
@@ -134,22 +137,32 @@ class Mapping:
         start = "time - 1000 * coalesce(ms_played, 0)" if ends else "time"
         return f"""
             SELECT *, coalesce(fault, year(began) * 100 + month(began))::INTEGER AS bin FROM (
-                SELECT *, CASE WHEN fault IS NULL THEN make_timestamp({start}) END AS began
+                SELECT *, CASE WHEN fault IS NULL THEN make_timestamp({start})
+                    WHEN fault = {self._bins[PRIVATE]} THEN try(make_timestamp({start}))
+                END AS began
                 FROM (SELECT *, CASE {tests} END AS fault
                     FROM (SELECT *, {self._values} FROM ({cells}))))"""
 
-    def events(self) -> str:
-        """The canonical columns, with what the log says of each track."""
+    def events(self, private_copies: Collection[int]) -> str:
+        """The canonical columns, with what the log says of each track.
+
+        The events whose hashes are `private_copies` go into the bin for PRIVATE_ELSEWHERE.
+        """
         about = """, raw_title AS title, raw_artist AS artist, raw_album AS album, duration_ms,
             flag(raw_podcast) AS podcast"""
         skipped = "CASE WHEN event = 'play' AND flag(raw_skipped) THEN 'skip' ELSE event END"
         event = skipped if "skipped" in self.columns else "event"
-        return f"""
-            SELECT CASE WHEN bin > 0 THEN user_id END AS user_id, track_id,
+        events = f"""
+            SELECT CASE WHEN began IS NOT NULL THEN user_id END AS user_id, track_id,
                 make_timestamptz(epoch_us(began)) AS timestamp,
                 {event} AS event,
                 ms_played, rating::FLOAT AS rating, bin {about if self.describes_tracks else ""}
             FROM ({self.rows()})"""
+        if not private_copies:
+            return events
+        return f"""SELECT * REPLACE (CASE
+            WHEN bin > 0 AND hash({COLUMNS}) IN (SELECT unnest({list(private_copies)}::UBIGINT[]))
+            THEN {self._bins[PRIVATE_ELSEWHERE]} ELSE bin END AS bin) FROM ({events})"""
 
     def _value_columns(self) -> str:
         number = number_reader(
@@ -244,6 +257,7 @@ class Mapping:
             if self.scan.layout.kind == "csv"
             else "false",
             PRIVATE: "false" if keep_private else "flag(raw_private)",
+            PRIVATE_ELSEWHERE: "false",  # known only once the row is an event
             IGNORED: "event = 'ignore'",
             "no time": "time IS NULL AND raw_timestamp IS NULL",
             "a time that cannot be read (see events.date_order and events.time_format)": (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from itemrec_assets.ingest.identity import SAME_PLAY_SECONDS
 from itemrec_assets.ingest.shards import parquet
-from itemrec_assets.ingest.sources import read_sources
+from itemrec_assets.ingest.sources import update_cache
 from itemrec_assets.ingest.values import define_macros
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import IngestSettings, Settings, SplitSettings
@@ -64,11 +64,12 @@ def _compare(exports: Sequence[Export], root: Path) -> tuple[set[tuple[int, int]
     ]
     settings = Settings(
         events=tuple(sources),
-        ingest=IngestSettings(max_rejected_share=1),
+        # Without its private plays, an export would differ from one that does not mark them.
+        ingest=IngestSettings(max_rejected_share=1, keep_private=True),
         splits=SplitSettings(start=date.min, end=date.min),
     )
     with TemporaryDirectory() as cache, (compute := Compute.of()).duckdb() as db:
-        read = read_sources(settings, root, Path(cache), compute)
+        read = update_cache(settings, root, Path(cache), compute)
         tracks = parquet([read.folder / file.shard / "tracks.parquet" for file in read.files])
         define_macros(db)
         found = db.execute(f"""

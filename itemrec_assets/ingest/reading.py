@@ -16,11 +16,13 @@ from itemrec_assets.ingest.formats import FORMATS
 from itemrec_assets.ingest.mapping import (
     NOT_JSON,
     ON_PURPOSE,
+    PRIVATE,
     UNKNOWN_EVENT,
     Mapping,
     layout_of,
 )
 from itemrec_assets.ingest.parts import Part, parts_of, stamp
+from itemrec_assets.ingest.private import write_digests
 from itemrec_assets.ingest.rejects import joined, rejects_table
 from itemrec_assets.ingest.scan import scanning
 from itemrec_assets.ingest.shards import (
@@ -87,6 +89,7 @@ class _Reader:
         self.left_out: Counter[str] = Counter()
         self.rejects: list[pl.DataFrame] = []
         self.named: set[Path] = set()
+        self.private: list[Path] = []
 
     def read(self, part: Part) -> None:
         """One pass sorts the rows into months and faults. Only rejects take a second, for lines."""
@@ -100,8 +103,9 @@ class _Reader:
             mapping = Mapping(scan, source, self.shard.keep_private, self.forgotten)
             out = self.bins / str(len(self.rejects))
             scan.forget_faults()
+            events = mapping.events(self.shard.private_copies)
             [(rows,)] = self.db.execute(
-                f"COPY ({mapping.events()}) TO {literal(out)} ({PARQUET}, PARTITION_BY bin)"
+                f"COPY ({events}) TO {literal(out)} ({PARQUET}, PARTITION_BY bin)"
             ).fetchall()
             if mapping.describes_tracks:
                 self.named.add(out)
@@ -118,7 +122,10 @@ class _Reader:
                 self.left_out[reason] += sum(pq.read_metadata(file).num_rows for file in files)
             else:
                 rejected.append(number)
-            shutil.rmtree(files[0].parent)
+            if reason == PRIVATE:  # out of the way of the months, until `finish` digests them
+                self.private += files[0].parent.rename(self.bins / f"private-{out.name}").iterdir()
+            else:
+                shutil.rmtree(files[0].parent)
         ordinals, reasons = np.zeros(0, int), []
         if rejected:
             scan.forget_faults()
@@ -149,6 +156,8 @@ class _Reader:
         )
 
     def finish(self) -> FileReport:
+        if self.private:
+            write_digests(self.db, self.private, self.draft)
         self._write_tracks()
         days: dict[int, Day] = {}
         for month in sorted({folder.name for folder in self.bins.glob("*/bin=*")}):

@@ -1,7 +1,7 @@
 """The cache. Each file has a shard in it: its events by month, its tracks, and its rejects."""
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -46,6 +46,11 @@ class FileReport(BaseModel):
     """By days since 1970."""
 
     @property
+    def whole_shard(self) -> str:
+        """The shard's name before any copies of private plays were left out."""
+        return self.shard.partition("-")[0]
+
+    @property
     def rejected(self) -> int:
         return sum(self.rejected_for.values())
 
@@ -57,6 +62,12 @@ class Shard:
     source: EventSource
     keep_private: bool
     name: str
+    private_copies: Sequence[int] = ()
+    """The hashes of the events to leave out, because another file marks them as private."""
+
+    def without(self, private_copies: Sequence[int], version: str) -> "Shard":
+        """Under a name of its own, since it holds only beside this version of the other files."""
+        return replace(self, name=f"{self.name}-{version}", private_copies=private_copies)
 
 
 def parquet(files: Sequence[Path]) -> str:

@@ -5,7 +5,6 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, date, datetime, timedelta
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from pydantic import BaseModel, Field
 from itemrec_assets.ingest.identity import link, resolved
 from itemrec_assets.ingest.mapping import EMPTY, FORGOTTEN, STRAY
 from itemrec_assets.ingest.parts import find_files, locate, stamp
+from itemrec_assets.ingest.private import doubted_files, private_copies
 from itemrec_assets.ingest.reading import read_shard
 from itemrec_assets.ingest.rejects import Reject, check_share, read_rejects
 from itemrec_assets.ingest.shards import (
@@ -35,7 +35,7 @@ from itemrec_assets.project.stamps import digest
 
 logger = logging.getLogger(__name__)
 
-READER = 2
+READER = 3
 """Raise it when the same file would be read differently."""
 INDEX = "index.json"
 CATALOGUE_REJECTS = "catalogue-rejects.parquet"
@@ -137,7 +137,7 @@ def _shards(settings: Settings, root: Path) -> list[Shard]:
 def pending(settings: Settings, root: Path, cache: Path) -> list[str]:
     """The files that are new, changed or gone. It opens none of them."""
     last = Sources.open(cache)
-    known = {(file.path, file.shard) for file in last.files} if last else set()
+    known = {(file.path, file.whole_shard) for file in last.files} if last else set()
     now = {(str(shard.file), shard.name) for shard in _shards(settings, root)}
     changed = {path for path, _ in known ^ now}
     if last and last.looked_up and last.looked_up != _looked_up(settings, root):
@@ -149,6 +149,15 @@ def read_sources(
     settings: Settings, root: Path, cache: Path, compute: Compute, forgotten: Collection[str] = ()
 ) -> Sources:
     """`forgotten` holds the SHA-256 hex digests of user ids. Only one call may run at a time."""
+    sources = update_cache(settings, root, cache, compute, forgotten)
+    _tell(sources.files)
+    return sources
+
+
+def update_cache(
+    settings: Settings, root: Path, cache: Path, compute: Compute, forgotten: Collection[str] = ()
+) -> Sources:
+    """`read_sources`, without a word on the rows that were not used."""
     forgotten = sorted(set(forgotten))
     folder = cache / f"v{READER}-{digest(forgotten)}"
     _keep_only(cache, {folder.name})  # first, so that forgetting cannot fail on a bad file
@@ -161,32 +170,51 @@ def read_sources(
     if last and last.version == digest([inputs, last.looked_up and looked_up]):
         return last
 
-    def report(shard: Shard) -> FileReport:
-        return FileReport.model_validate_json((folder / shard.name / "report.json").read_bytes())
-
-    reports = {shard.name: report(shard) for shard in shards if (folder / shard.name).exists()}
-    read = partial(read_shard, folder=folder, compute=compute, forgotten=forgotten)
-    with compute.executor() as executor:
-        reports |= {
-            r.shard: r for r in executor.map(read, [s for s in shards if s.name not in reports])
-        }
-    files = [reports[shard.name] for shard in shards]
+    files = _reports(shards, folder, compute, forgotten)
     for file in files:
         mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
         check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
-    named = any(file.named and file.days for file in files)
-    version = digest([inputs, looked_up if named else None])
+    doubted = doubted_files(files)
+    looks_up = bool(doubted) or _name_tracks(files)
+    version = digest([inputs, looked_up if looks_up else None])
+    if doubted:
+        with compute.duckdb() as db:
+            SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
+            copies = private_copies(db, folder, files)
+        # Read again without them, so that neither they nor their tracks stay in the cache.
+        again = [s.without(copies[s.name], version) for s in shards if s.name in copies]
+        clean = {file.whole_shard: file for file in _reports(again, folder, compute, forgotten)}
+        files = [clean.get(file.shard, file) for file in files]
     sources = _index(folder, files, version)
-    if named:
-        sources.looked_up = looked_up
+    sources.looked_up = looked_up if looks_up else None
+    if _name_tracks(files):
         with replacing_folder(folder / version) as draft, compute.duckdb() as db:
             SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
             sources.links = link(db, folder, files, draft)
     with replacing_file(folder / INDEX) as draft:
         draft.write_text(sources.model_dump_json(), "utf-8")
-    _keep_only(folder, {INDEX, CATALOGUE_REJECTS, version, *reports})
-    _tell(files)
+    _keep_only(folder, {INDEX, CATALOGUE_REJECTS, version, *(file.shard for file in files)})
     return sources
+
+
+def _reports(
+    shards: Sequence[Shard], folder: Path, compute: Compute, forgotten: Sequence[str]
+) -> list[FileReport]:
+    """Reads the shards that the cache lacks."""
+
+    def report(shard: Shard) -> FileReport:
+        if (folder / shard.name).exists():
+            return FileReport.model_validate_json(
+                (folder / shard.name / "report.json").read_bytes()
+            )
+        return read_shard(shard, folder, compute, forgotten)
+
+    with compute.executor() as executor:
+        return list(executor.map(report, shards))
+
+
+def _name_tracks(files: Sequence[FileReport]) -> bool:
+    return any(file.named and file.days for file in files)
 
 
 def _looked_up(settings: Settings, root: Path) -> str:

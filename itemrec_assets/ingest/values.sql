@@ -26,6 +26,10 @@ CREATE OR REPLACE MACRO fold(x) AS translate(lower(tidy(x)), '‘’“”–—
 CREATE OR REPLACE MACRO name_id(artist, title) AS
     'name:' || left(md5(fold(artist) || chr(31) || fold(title)), 20);
 
+-- Not hash(), which may change with DuckDB's version, while these digests are kept
+CREATE OR REPLACE MACRO sealed(user_id, a, b) AS
+    unhex(left(sha256(user_id || chr(31) || a || chr(31) || b), 32));
+
 CREATE OR REPLACE MACRO tidy_all(items) AS
     list_filter(list_transform(items, lambda item: tidy(item)), lambda item: item IS NOT NULL);
 
