@@ -76,7 +76,10 @@ def radio(recommender: "Recommender", **query: Any) -> list["Hit"]:
 @click.option("--rediscover", is_flag=True, help="Known tracks, not played for a while.")
 @track_list
 def for_user(recommender: "Recommender", **query: Any) -> list["Hit"]:
-    """New tracks for a user, each with its reason."""
+    """New tracks for a user, each with its reason.
+
+    USER may be left out in a project that has just one.
+    """
     return recommender.for_user(**query)
 
 

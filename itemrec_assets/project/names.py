@@ -36,6 +36,8 @@ _SUFFIX = re.compile(
     r"|\s(?:feat\.?|ft\.|featuring)\s.*",
     re.IGNORECASE,
 )
+_LAST_BRACKET = re.compile(rf"[(\[（]{_INSIDE}[)\]）]$")
+_LAST_YEAR = re.compile(r"\s(?:19|20)\d\d$")
 
 
 def fold(text: str) -> str:
@@ -68,3 +70,13 @@ def name_key(text: str) -> str:
 def song_title(title: str) -> str:
     """The title without what marks a version or a guest: "Song - 2011 Remaster" is "Song"."""
     return _SUFFIX.sub("", title).strip() or title
+
+
+def shorter_titles(title: str) -> list[str]:
+    """The title without its last year, or without each last bracket in turn: "Heat (1995)"."""
+    if year := _LAST_YEAR.search(title):
+        return [title[: year.start()]]
+    shorter = []
+    while (last := _LAST_BRACKET.search(title)) and (title := title[: last.start()].rstrip()):
+        shorter.append(title)
+    return shorter

@@ -53,6 +53,15 @@ def read_history(published: Published, user_id: str) -> Listens | None:
     return np.frombuffer(row[0], LISTEN) if row else None
 
 
+def only_history(published: Published) -> Listens | None:
+    """None unless there is just one user."""
+    if not _database(published).exists():
+        return None
+    with closing(_connect(published)) as db:
+        rows = db.execute("SELECT listens FROM histories LIMIT 2").fetchall()
+    return np.frombuffer(rows[0][0], LISTEN) if len(rows) == 1 else None
+
+
 def liked(track_ids: Sequence[str]) -> Listens:
     """A history that a caller passes in. A repeated id counts once, at its last place."""
     keys = keys_of(dict.fromkeys(reversed(track_ids)))[::-1]

@@ -16,11 +16,11 @@ from itemrec_assets.serving.graph.forms import FORMS
 from itemrec_assets.serving.graph.panel import Doubt, Panel, about, unsettled
 from itemrec_assets.serving.graph.playlists import playlist
 from itemrec_assets.serving.graph.reasons import explained
-from itemrec_assets.serving.histories import liked, read_history
+from itemrec_assets.serving.histories import liked, only_history, read_history
 from itemrec_assets.serving.lineup import SPAN
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.radio import EXPLORE, Station, Terms, radio
-from itemrec_assets.serving.resolve import NotFound, resolve
+from itemrec_assets.serving.resolve import NotFound, resolve, track_with_id, unprefixed
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import PROBES
 from itemrec_assets.serving.search.query import Search, Suggestion, search, suggest
@@ -141,15 +141,18 @@ class Recommender:
         rediscover: bool = False,
         **rules: Any,
     ) -> list[Hit]:
-        """For a known user, or for `history`: the ids of liked tracks, oldest first."""
+        """For a known user, or for `history`: the ids of liked tracks, oldest first.
+
+        With neither, it is for the only user of a project that has just one.
+        """
         _check_count(n)
-        model = self.model()
-        heard = self._history(model, user, _ids(history))
+        model, history = self.model(), _ids(history)
+        heard = self._history(model, user, history)
         if not rediscover:
             hits = personal.discover(model, heard, n, Rules(**rules), self.probes)
-            if hits or user is None or not heard.covers(model):
+            if hits or history or not heard.covers(model):
                 return explained(model, hits)
-        if user is None:
+        if history:
             raise ItemrecError("Rediscovery needs a known user, since it goes by when they played.")
         return personal.rediscover(model, heard, n, Rules(**rules))
 
@@ -199,20 +202,24 @@ class Recommender:
         for name in _ids(names):
             track = resolve(model, name, ["track"]).number
             versions = np.flatnonzero(catalogue.song_of == catalogue.song_of[track]).tolist()
-            tracks += versions if catalogue.ids.get(name) is None else [track]
+            tracks += versions if track_with_id(model, name) is None else [track]
         hits = catalogue.hits(tracks, [0] * len(tracks))
         self.published.withdraw(hit.track_id for hit in hits)
         return hits
 
     def restore(self, ids: Sequence[str]) -> None:
         """Undoes `withdraw`."""
-        if others := set(_ids(ids)) - set(self.published.withdrawn()):
+        withdrawn = set(self.published.withdrawn())
+        ids = [each if each in withdrawn else unprefixed(each, "track") for each in _ids(ids)]
+        if others := set(ids) - withdrawn:
             raise NotFound(
                 f"{min(others)!r} is not a withdrawn track's id. `itemrec withdraw` lists them."
             )
-        self.published.restore(_ids(ids))
+        self.published.restore(ids)
 
     def _history(self, model: Model, user: str | None, ids: Sequence[str]) -> personal.History:
+        if user is None and not ids and (only := only_history(self.published)) is not None:
+            return personal.History.of(model, only)
         if (user is None) == (not ids):
             raise ItemrecError("Give either a user or a history of track ids.")
         if user is None:

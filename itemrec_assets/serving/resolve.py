@@ -8,12 +8,15 @@ import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.markdown import CONTROL
+from itemrec_assets.project.names import shorter_titles
 from itemrec_assets.serving.arrays import Floats, Numbers, unit
 from itemrec_assets.serving.model import Model
+from itemrec_assets.serving.search.index import Match
 
 Kind = Literal["track", "artist", "tag"]
 SHOWN = 8
 SEARCHED = 50
+SEARCHED_FOR_LONGER = 500  # these rank no higher than any other title with the same words
 
 
 class Subject(NamedTuple):
@@ -44,12 +47,15 @@ class Ambiguous(Unresolved):
 
 def resolve(model: Model, text: str, kinds: Sequence[Kind]) -> Subject:
     """An id comes first, then an exact name. A prefix such as `artist:` settles the kind."""
-    if "track" in kinds and (track := model.catalogue.ids.get(text)) is not None:
+    if "track" in kinds and (track := track_with_id(model, text)) is not None:
         return Subject("track", track)
-    prefix, _, rest = text.partition(":")
-    if len(kinds) > 1 and rest and prefix in kinds:
-        return resolve(model, rest.strip(), [kind for kind in kinds if kind == prefix])
+    for kind in kinds:
+        if (name := unprefixed(text, kind)) != text:
+            text, kinds = name, [kind]
+            break
     subjects = _named(model, text, kinds)
+    if not subjects and "track" in kinds:
+        subjects = _songs(model, _with_longer_title(model, text))
     if len(subjects) == 1:
         return subjects[0]
     if subjects:
@@ -60,6 +66,17 @@ def resolve(model: Model, text: str, kinds: Sequence[Kind]) -> Subject:
     near = [_candidate(model, each) for each in _near(model, text, kinds)[:SHOWN]]
     advice = "Did you mean one of these?" if near else "Check its spelling."
     raise NotFound(f"No {' or '.join(kinds)} is called {text!r}. {advice}", near)
+
+
+def unprefixed(text: str, kind: Kind) -> str:
+    prefix, _, rest = text.partition(":")
+    return rest.strip() if prefix == kind and rest else text
+
+
+def track_with_id(model: Model, text: str) -> int | None:
+    """An id that itself starts with `track:` comes before the prefix."""
+    track = model.catalogue.ids.get(text)
+    return model.catalogue.ids.get(unprefixed(text, "track")) if track is None else track
 
 
 def tracks_of(model: Model, subject: Subject) -> Numbers:
@@ -85,7 +102,7 @@ def name_of(model: Model, subject: Subject) -> str:
 def _named(model: Model, text: str, kinds: Sequence[Kind]) -> list[Subject]:
     """The better known of an artist and a tag stands alone, unless a song is better known still."""
     catalogue = model.catalogue
-    songs = _songs(model, text) if "track" in kinds else []
+    songs = _songs(model, _with_title(model, text)) if "track" in kinds else []
     groups = [
         Subject(kind, number)
         for kind in kinds
@@ -108,11 +125,22 @@ def _fame(model: Model, subject: Subject) -> float:
     return float(model.catalogue.listeners[tracks if subject.kind == "tag" else tracks[:1]].mean())
 
 
-def _songs(model: Model, text: str) -> list[Subject]:
-    """One track for each song of that name, most listened first."""
+def _with_title(model: Model, text: str) -> list[Match]:
+    return [match for match in model.index.find(text, "track", SEARCHED) if match.exact]
+
+
+def _with_longer_title(model: Model, text: str) -> list[Match]:
+    """The tracks whose title is the text and then a year or brackets."""
+    typed = model.index.text(text)
+    # The space ends the last word, which would else match every word that it begins.
+    matches = model.index.find(f"{text} ", "track", SEARCHED_FOR_LONGER, enough=1)
+    return [m for m in matches if any(typed.is_name(t, m.artist) for t in shorter_titles(m.name))]
+
+
+def _songs(model: Model, matches: Sequence[Match]) -> list[Subject]:
+    """One track for each song, most listened first."""
     songs: dict[int, Subject] = {}
-    exact = [match for match in model.index.find(text, "track", SEARCHED) if match.exact]
-    for match in sorted(exact, key=lambda match: -match.listeners):
+    for match in sorted(matches, key=lambda match: -match.listeners):
         if model.available[match.track]:
             song = int(model.catalogue.song_of[match.track])
             songs.setdefault(song, Subject("track", match.track))

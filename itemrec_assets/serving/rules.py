@@ -89,5 +89,5 @@ def year_range(text: str) -> tuple[int, int]:
 def _having(model: Model, kind: Kind, names: Sequence[str]) -> Mask:
     mask = np.zeros(len(model.catalogue), bool)
     for name in names:
-        mask[tracks_of(model, resolve(model, name.removeprefix(f"{kind}:"), [kind]))] = True
+        mask[tracks_of(model, resolve(model, name, [kind]))] = True
     return mask

@@ -47,6 +47,7 @@ def nasty(tmp_path_factory):
             "for-user ann --tag funk --year ..1994",
             lambda r: r.for_user("ann", tags="funk", year="..1994"),
         ),
+        ("for-user", lambda r: r.for_user("ann")),
         ("for-user ann --rediscover", lambda r: r.for_user("ann", rediscover=True)),
     ],
 )

@@ -39,6 +39,8 @@ def test_routes_give_what_python_gives(client, music):
         music.for_user("ann", year=1995)
     )
     history = {"history": ["rock-0-0"]}
+    assert client.get("/for-user").json() == plain(music.for_user("ann"))
+    assert client.get("/track?name=track:rock-0-0").json()["track_id"] == "rock-0-0"
     assert client.post("/for-user", json=history).json() == plain(music.for_user(**history))
     assert client.get("/track?name=title rock-0-0").json()["year"] == 1990
     assert client.get("/similar?seed=rock-0-0&format=m3u").text.startswith("#EXTM3U\n")

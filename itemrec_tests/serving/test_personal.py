@@ -68,10 +68,19 @@ def test_a_one_person_log_gets_rediscovery_but_an_empty_filter_does_not(recommen
     assert set(ids(recommender.for_user("me"))) == {"old", "recent", "near-old", "near-recent"}
 
 
+def test_the_only_user_need_not_be_named(recommender):
+    with pytest.raises(ItemrecError, match="either"):
+        recommender.for_user()
+    for known in (ROWS[:2], ROWS):
+        rows = [listen("me", row["track_id"], day) for day, row in enumerate(known)]
+        remember(recommender.published, rows)
+        assert recommender.for_user() == recommender.for_user("me") != []
+        assert recommender.for_user(rediscover=True) == recommender.for_user("me", rediscover=True)
+
+
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ({}, "either"),
         ({"user": "ann", "history": ["rock-0-0"]}, "either"),
         ({"user": "' OR 1 --"}, "no history"),
         ({"history": ["nothing"]}, "none of the history"),

@@ -100,6 +100,38 @@ def test_a_band_is_found_without_its_article(tmp_path):
     assert music.similar("Terns") == music.similar("c")
 
 
+def test_an_id_may_have_the_prefix_wherever_a_track_is_named(tmp_path):
+    rows = [
+        track("a", title="Rain", artist="Ann"),
+        track("b", title="Rain (Live)", artist="Ann"),
+        track("track:b"),
+    ]
+    music = publish(tmp_path, rows)
+    assert ids(map(music.track, ["track:a", "track:b", "track:track:b"])) == ["a", *["track:b"] * 2]
+    assert ids(music.withdraw(["track:a"])) == ["a"]
+    music.restore(["track:a"])
+    assert not music.published.withdrawn()
+    assert ids(music.withdraw(["track:Rain"])) == ["a", "b"]
+
+
+def test_a_title_is_found_without_its_year_or_brackets(tmp_path):
+    titles = [
+        "Toy Story (1995)", "Toy Story 2 (1999)", "Seven (a.k.a. Se7en) (1995)", "Alive - 2007",
+        "Heat", "Heat (1995)", "Up (2009)", "Up 2049 (2017)", "Emma (1996)", "Emma [2009]",
+    ]  # fmt: skip
+    rows = [track(str(at), at, title=title, artist=None) for at, title in enumerate(titles)]
+    rows += [track(f"hit{n}", title=f"Up Hill {n}", listeners=99) for n in range(60)]
+    films = publish(tmp_path, rows)
+    names = ["toy story", "Toy Story 2", "Seven", "Alive", "Heat", "Up"]
+    assert ids(map(films.track, names)) == list("012346")
+    assert films.similar("Toy Story") == films.similar("0")
+    with pytest.raises(Ambiguous) as error:
+        films.similar("Emma")
+    assert {candidate.name for candidate in error.value.candidates} == {"8", "9"}
+    with pytest.raises(NotFound):
+        films.similar("Toy")
+
+
 def test_an_unknown_name_suggests_near_matches(names):
     with pytest.raises(NotFound, match="Adèle - Hello"):
         names.similar("adele helo")

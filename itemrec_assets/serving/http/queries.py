@@ -54,7 +54,7 @@ class RadioQuery(ListQuery):
 
 
 class UserQuery(ListQuery):
-    user: Name | None = None
+    user: Name | None = Field(None, description="May be left out if there is just one")
     history: Ids = Field([], description="In place of a user: liked tracks, oldest first")
     rediscover: bool = Field(False, description="Known tracks, not played for a while")
 

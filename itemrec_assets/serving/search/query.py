@@ -183,7 +183,7 @@ def _taste_of(model: Model, query: Search) -> Taste | None:
 def _field_filters(model: Model, rules: Rules, top: bool) -> Iterator[Query]:
     """The rules' filters as tokens, so that the index skips what the rules would throw out."""
     if rules.artists:
-        artists = (resolve(model, a.removeprefix("artist:"), ["artist"]) for a in rules.artists)
+        artists = (resolve(model, a, ["artist"]) for a in rules.artists)
         yield any_token(schema.artist_token(name_of(model, artist)) for artist in artists)
     if rules.tags:
         yield any_token(schema.tag_token(tag.removeprefix("tag:")) for tag in rules.tags)
