@@ -73,6 +73,8 @@ def speed_tables(name: str, published: Published, users: Sequence[str]) -> str:
     steered = [(seeds[i : i + 2], seeds[i + 2]) for i in range(0, 3 * SLOW_SEEDS, 3)]
     scan, hnsw = peers(model.vectors)
     queries = {
+        # The first pass reads the mapped files from disk, wherever the system has dropped them.
+        "similar, first pass": (lambda r: r.similar, seeds),
         "similar": (lambda r: r.similar, seeds),
         "radio, one seed": (lambda r: r.radio, seeds[:SLOW_SEEDS]),
         "radio, A + B - C": (lambda r: lambda terms: r.radio(*terms), steered),
