@@ -1,11 +1,15 @@
 """Where Dagster keeps its record of a project's runs."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock
+from sqlalchemy.exc import OperationalError
 
+from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.layout import Project
 
@@ -33,7 +37,16 @@ def dagster_home(project: Project) -> Path:
     return project.dagster_home
 
 
-def open_instance(project: Project) -> dg.DagsterInstance:
+@contextmanager
+def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     home = dagster_home(project)
-    with FileLock(home / ".opening"):  # two processes must not create its tables at once
-        return dg.DagsterInstance.from_config(str(home))
+    try:
+        with FileLock(home / ".opening"):  # two processes must not create its tables at once
+            instance = dg.DagsterInstance.from_config(str(home))
+        with instance:
+            yield instance
+    except OperationalError as error:
+        raise ItemrecError(
+            f"Dagster cannot keep its record of runs for {home}: {error.orig}. If the disk is full,"
+            " free some space and run again."
+        ) from None

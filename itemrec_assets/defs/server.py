@@ -32,8 +32,8 @@ load_from:
 
 def serve_ui(project: Project, port: int) -> int:
     """Runs until it is stopped, and returns Dagster's exit code."""
-    build_defs(project)  # a fault in the settings is one message here, and a traceback in Dagster
-    open_instance(project).dispose()
+    with open_instance(project):
+        build_defs(project)  # a fault is one message here, and a traceback in Dagster
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:

@@ -128,6 +128,14 @@ def test_a_half_written_file_is_refused_until_it_is_whole(project, undisturbed):
     assert_same_tables(project, undisturbed)
 
 
+def test_no_room_for_dagsters_own_record_gets_a_message(project):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    run = subprocess.run(command(project, "run"), preexec_fn=limit, capture_output=True, text=True)
+    assert run.stderr.startswith("Error: Dagster cannot keep its record")
+
+
 @pytest.mark.parametrize("room", [20_000, 150_000])
 def test_a_write_that_fails_gets_a_message_and_loses_nothing(project, undisturbed, room):
     """A limit on a file's size fails a write as a full disk does, and needs no privileges."""
