@@ -95,6 +95,11 @@ def test_each_bad_file_is_reported_and_stops_nothing(music):
     assert table["sound"].drop_nulls().explode().is_finite().all()
 
 
+def test_a_file_is_heard_whatever_the_bytes_of_its_name(music):
+    file = write(music / "a.wav", tone(440, 2)).rename(music / os.fsdecode(b"caf\xe9.wav"))
+    assert decode(file).duration_ms == 2000
+
+
 def test_three_hours_take_the_memory_of_half_a_minute(tmp_path):
     with soundfile.SoundFile(tmp_path / "long.wav", "w", 1000, 1, "PCM_U8") as file:
         for _ in range(18):

@@ -1,5 +1,6 @@
 """A file's sound and its embedded tags. Only this module needs the audio extra."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +34,7 @@ class Sound(NamedTuple):
 def decode(path: Path) -> Sound:
     """All of a short file, and evenly spaced excerpts of a longer one: the cost has a bound."""
     try:
-        with soundfile.SoundFile(path) as file:
+        with soundfile.SoundFile(os.fsencode(path)) as file:  # a name need not be UTF-8
             rate, frames = file.samplerate, file.frames
             if rate not in RATES:
                 raise Unusable(f"claims {rate:,} samples a second")
