@@ -13,7 +13,10 @@ TRACKS = [
     ("123", "Halo", "Depeche Mode"),
     ("t0042", "Help! - Remastered 2009", "The Beatles"),
     ("spotify:track:4uLU6hMCjMI75M1A2tKUQC", None, None),
+    ("first", "Intro", "Band"),
+    ("second", "Intro", "Band"),
 ]
+ALBUMS = {"first": "One", "second": "Two"}
 
 
 def matched(*files):
@@ -22,6 +25,7 @@ def matched(*files):
         {"track_id": i, "title": t, "artist": a, "creators": [a] if a else [], "tags": []}
         for i, t, a in TRACKS
     ]
+    rows = [row | {"album": ALBUMS.get(row["track_id"])} for row in rows]
     catalogue = pl.DataFrame(rows, duckdb.sql(f"SELECT {columns}").pl().schema)
     files = [{"digest": file["file"], "sound": [1.0]} | file for file in files]
     table = pl.DataFrame(files, {"file": pl.String, **CONTENT})
@@ -51,6 +55,15 @@ def test_a_file_finds_its_track_or_is_a_new_one(file, track):
     tracks, _ = matched(file)
     assert list(tracks) == [track]
     assert tracks[track]["audio_file"] == f"/music/{file['file']}"
+
+
+@pytest.mark.parametrize("album", [None, "One", "Best Of"])
+def test_the_album_tells_an_artists_namesakes_apart(album):
+    intro = {"title": "Intro", "artist": "Band"}
+    two, other = {"file": "a.mp3", "album": "TWO"}, {"file": "b.mp3", "album": album}
+    tracks, _ = matched(intro | two, intro | other)
+    files = {track: row["audio_file"] for track, row in tracks.items()}
+    assert files == {"first": "/music/b.mp3", "second": "/music/a.mp3"}
 
 
 def test_track_numbers_are_not_ids():

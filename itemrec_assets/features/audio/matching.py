@@ -23,7 +23,15 @@ class File(NamedTuple):
     file: str
     title: str
     creator: str | None
+    album: str | None
     has_tags: bool
+
+
+class Track(NamedTuple):
+    track_id: str
+    creator_key: str
+    title: str
+    album: str | None
 
 
 Rule = Callable[[File], Iterable[str]]
@@ -68,13 +76,13 @@ def _named(files: pl.DataFrame) -> pl.DataFrame:
 
 def _match(catalogue: pl.DataFrame, table: pl.DataFrame) -> tuple[list[str | None], dict[str, int]]:
     """The surest rule goes first. A track keeps one file, so each rule sees what is left."""
-    files = [
-        File(*row) for row in table.select("file", "title", _main_creator(), "has_tags").rows()
-    ]
+    columns = table.select("file", "title", _main_creator(), "album", "has_tags")
+    files = [File(*row) for row in columns.rows()]
     ids = _spellings(catalogue["track_id"])
     named = _by_same_artists(catalogue, files)
     rules: list[tuple[str, Rule, bool]] = [
         ("matched by id", _by_whole_name(ids, files), True),
+        ("matched by tags", _by_album(named), True),
         ("matched by tags", _by_names(named, str), True),
         ("matched by id", _by_word(ids), True),
         ("matched by tags", _by_names(named, song_title), False),
@@ -134,18 +142,29 @@ def _by_word(ids: dict[str, str]) -> Rule:
     return rule
 
 
-def _by_same_artists(catalogue: pl.DataFrame, files: list[File]) -> list[tuple[str, str, str]]:
-    """Id, artist's key and title of the tracks by the files' artists."""
+def _by_same_artists(catalogue: pl.DataFrame, files: list[File]) -> list[Track]:
     wanted = {name_key(file.creator) for file in files if file.creator}
-    tracks = catalogue.select("track_id", _main_creator(), "title").drop_nulls()
+    tracks = catalogue.select("track_id", _main_creator(), "title", "album")
+    tracks = tracks.drop_nulls(["creators", "title"])
     keys = {name: key for name in tracks["creators"].unique() if (key := name_key(name)) in wanted}
     tracks = tracks.filter(pl.col("creators").is_in(list(keys)))
-    return [(track, keys[creator], title) for track, creator, title in tracks.rows()]
+    return [Track(track, keys[creator], *names) for track, creator, *names in tracks.rows()]
 
 
-def _by_names(tracks: list[tuple[str, str, str]], spell: Callable[[str], str]) -> Rule:
+def _by_album(tracks: list[Track]) -> Rule:
+    """An artist may have an "Intro" on every album."""
+    known: dict[tuple[str, ...], list[str]] = {}
+    for track, creator, title, album in tracks:
+        if album:
+            known.setdefault((creator, name_key(title), name_key(album)), []).append(track)
+    return lambda file: known.get(
+        tuple(name_key(name or "") for name in (file.creator, file.title, file.album)), ()
+    )
+
+
+def _by_names(tracks: list[Track], spell: Callable[[str], str]) -> Rule:
     known: dict[tuple[str, str], list[str]] = {}
-    for track, creator, title in tracks:
+    for track, creator, title, _ in tracks:
         known.setdefault((creator, name_key(spell(title))), []).append(track)
     return lambda file: known.get((name_key(file.creator or ""), name_key(spell(file.title))), ())
 
