@@ -128,6 +128,18 @@ def test_from_a_track_to_a_panel_to_a_playlist(page, music):
     expect_tracks(page, music.playlist(member_died=2012))
 
 
+@pytest.mark.parametrize(
+    ("listened", "heading"), [(True, "Listeners also like"), (False, "Sounds like")]
+)
+def test_a_panel_speaks_of_listeners_only_if_there_are_any(page, listened, heading):
+    def overview(route):
+        route.fulfill(json=route.fetch().json() | {"listened": listened})
+
+    page.route("**/explore/overview", overview)
+    page.goto("/#/about?name=Rock Band 0")
+    expect(page.get_by_role("heading", level=2).last).to_have_text(heading)
+
+
 def test_the_map_finds_pans_and_opens_a_track(page):
     page.goto("/#/map?find=funk-5-0")
     expect(page.locator(".picked")).to_contain_text("Title funk-5-0")

@@ -1,7 +1,7 @@
 // The knowledge panel of an artist, a person, an album, a label, a genre or a place.
 
 import { href } from "../address.js";
-import { get } from "../api.js";
+import { get, overview } from "../api.js";
 import { el } from "../dom.js";
 import { artistList } from "../parts/artists.js";
 import { heading, linkButton, section } from "../parts/controls.js";
@@ -17,6 +17,7 @@ const MOST_ALBUMS = 18;
 export async function about(params) {
   const panel = await get("about", { name: await nameIn(params) });
   const { name, top_songs: songs, albums, listeners_also_like: others } = panel;
+  const { listened } = await overview();
   const content = [
     hero(panel),
     el(
@@ -28,7 +29,7 @@ export async function about(params) {
           : empty("None of its music is in the catalogue", "Follow one of its facts instead."),
         albums.length > 0 && section("Albums", albumShelf(name, albums)),
       ),
-      el("div", facts(panel), others.length > 0 && alsoLiked(others)),
+      el("div", facts(panel), others.length > 0 && alsoLiked(others, listened)),
     ),
   ];
   return { title: name, content };
@@ -101,8 +102,8 @@ function albumShelf(artist, albums) {
   ];
 }
 
-function alsoLiked(tracks) {
+function alsoLiked(tracks, listened) {
   const credited = tracks.filter((track) => track.artist);
   const artists = credited.map(({ artist, track_id }) => [artist, href("about", { by: track_id })]);
-  return section("Listeners also like", artistList(artists));
+  return section(listened ? "Listeners also like" : "Sounds like", artistList(artists));
 }
