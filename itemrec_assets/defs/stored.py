@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 def stored_comparison(project: Project, split: date | None) -> Comparison | None:
     """None where the project has run, but no split has anything to test on."""
+    _require_log(project)
     snapshot = Snapshot(project)
     if not split:
         built = [step for step in snapshot.steps(comparison) if step.usable]
@@ -41,6 +42,8 @@ def stored_comparison(project: Project, split: date | None) -> Comparison | None
 def stored_table(
     project: Project, table: str, split: date | None, model: str | None, n: int
 ) -> pl.LazyFrame:
+    if split or table in ("events", "positives", "pairs"):
+        _require_log(project)
     snapshot = Snapshot(project)
     match table:
         case "rejects":
@@ -101,6 +104,11 @@ def _of_published(project: Project, table: str, model: str, n: int) -> pl.LazyFr
         np.arange(len(tracks)), every, n, project.compute.threads
     )
     return exports.neighbours_table(tracks["track_id"], lists, n, published.withdrawn())
+
+
+def _require_log(project: Project) -> None:
+    if not project.settings.events:
+        raise ItemrecError("That needs a log, and there is none. Add an [[events]] table.")
 
 
 def _require_split(snapshot: Snapshot, split: date | None) -> None:

@@ -133,6 +133,11 @@ def test_a_music_folder_alone_gives_similar_radio_search_and_tags(library):
     assert "stale" not in itemrec("-C", library, "status").stdout
 
 
+def test_what_needs_a_log_says_so(library, tmp_path):
+    for words in (["report"], ["export", "events", "--out", tmp_path / "events.csv"]):
+        assert "needs a log" in itemrec("-C", library, *words, code=1).stderr
+
+
 def test_a_library_follows_its_folder_and_can_gain_a_log(library, tmp_path):
     root = shutil.copytree(library, tmp_path / "library")
     write(root / "music" / "more.wav", tone(300))
