@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from itemrec_assets.cli import operations, pipeline, queries, results
+from itemrec_assets.cli.options import FOLDER
 from itemrec_assets.project.errors import ItemrecError
 
 
@@ -44,7 +45,7 @@ PROGRESS = Progress()
 @click.option(
     "-C",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     envvar="ITEMREC_PROJECT",
     default=".",
     help="The project folder. [default: ITEMREC_PROJECT, else the current folder]",

@@ -27,7 +27,6 @@ LARGE_EVENTS, LARGE_USERS = 3_000_000, 5000  # such a log suits the paper's filt
 
 
 class Found(NamedTuple):
-    project: Project
     sources: Sources
     summary: Summary
     remarks: list[str]
@@ -65,7 +64,7 @@ def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> 
     project = project_with(found)
     write_settings(project.settings, root / FILE)
     words = [*remarks(project.settings.events), *_remarks(project.settings, chosen), *music]
-    return Found(project, sources, summary, words)
+    return Found(sources, summary, words)
 
 
 def make_library(root: Path, chosen: Mapping[str, Any]) -> list[str]:

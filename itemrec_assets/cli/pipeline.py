@@ -77,9 +77,7 @@ def init(
     if not events:
         click.echo("\n".join([*make_library(folder, chosen), ending]))
         return
-    _, sources, summary, remarks = make_project(
-        folder, [_located(p, folder) for p in events], chosen
-    )
+    sources, summary, remarks = make_project(folder, [_located(p, folder) for p in events], chosen)
     formats = ", ".join(sorted({file.format for file in sources.files}))
     lines = [
         f"Files: {len(sources.files):,} ({formats})",

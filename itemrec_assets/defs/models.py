@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
 from itemrec_assets.defs.interactions import cooccurrences, filtered_positives, training_of
@@ -24,6 +23,7 @@ from itemrec_assets.models.similarity import Embedding, Similarity
 from itemrec_assets.project.errors import ItemrecError
 
 FROM_COOCCURRENCES = ("item", "itemc")
+OTHER_SETTINGS = {"ease": ("compute.memory_gb",)}  # read by the models that have no vectors
 FACTORIZATION_MACHINES = (*FROM_COOCCURRENCES, "itemx")
 
 
@@ -50,7 +50,7 @@ def parameters_of(step: Step, model: str) -> dict[str, Any]:
 
 def vectors_are_finite(step: Step) -> str | None:
     """No vector holds a NaN or an infinity."""
-    faulty = int((~np.isfinite(Embedding.load(step.folder).vectors).all(axis=1)).sum())
+    faulty = Embedding.load(step.folder).count_not_finite()
     return f"{faulty:,} vectors are not finite." if faulty else None
 
 
@@ -87,9 +87,7 @@ def _stage_of(recipe: Recipe) -> Stage:
             *([cooccurrences] if counted else []),
             *([tuned_parameters] if recipe.space else []),
         ),
-        settings=("model",)
-        if recipe.kind is Embedding
-        else ("compute.memory_gb",) * (recipe.name == "ease"),
+        settings=("model",) if recipe.kind is Embedding else OTHER_SETTINGS.get(recipe.name, ()),
         version=recipe.version,
         config=ModelConfig,
         checks=(Check("finite_vectors", vectors_are_finite),) if recipe.kind is Embedding else (),

@@ -120,8 +120,9 @@ class Runner:
                 chosen[stage] = any(upstream) or stage in forced or step.stale or step.overridden
             return chosen[stage]
 
-        if any([choose(target) for target in targets]):  # noqa: C419 (each must be visited)
-            stages = [stage for stage, wanted in chosen.items() if wanted]
+        for target in targets:
+            choose(target)
+        if stages := [stage for stage, wanted in chosen.items() if wanted]:
             self._launch(stages, {"dagster/partition": str(split)} if split else {}, forced)
 
     def _launch(

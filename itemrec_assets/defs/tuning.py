@@ -46,16 +46,11 @@ def _can_validate(step: Step) -> bool:
 
 def ranker_facts(ranker: Ranker) -> Facts:
     description = ranker.description
-    facts = {
-        f"held-out recall, {name}": value for name, value in description.held_out_recall.items()
-    }
+    facts: Facts = {"ranker": description.summary}
+    facts |= {f"held-out recall, {name}": v for name, v in description.held_out_recall.items()}
     if description.importance:
-        return {
-            "ranker": description.summary,
-            **facts,
-            "signals": table(["signal", "share of the sway"], description.importance.items()),
-        }
-    return {"ranker": description.summary, **facts}
+        facts["signals"] = table(["signal", "share of the sway"], description.importance.items())
+    return facts
 
 
 @stage(
@@ -88,9 +83,7 @@ def side_information(step: Step, out: Path, config: StageConfig) -> Facts:
 def tuned_parameters(step: Step, out: Path, config: TuningConfig) -> Facts:
     """Each model's parameters. The baselines get as much time and as many trials as the FMs."""
     settings, tuning, recipes = step.project.settings, Tuning(), dict(RECIPES)
-    budget = settings.tuning.model_copy(
-        update=config.model_dump(exclude={"rebuild"}, exclude_none=True)
-    )
+    budget = settings.tuning.model_copy(update=config.overrides)
     if groups := contributions_of(step):
         features = [group.group for group in groups if group.kept]
         recipes["itemx"] = replace(ITEMX, defaults={**ITEMX.defaults, "features": features})

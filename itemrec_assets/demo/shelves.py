@@ -21,7 +21,7 @@ class Shelves:
         self.duration = catalogue["duration_ms"].to_numpy()
         self.energy = catalogue["energy"].to_numpy()
         self.released = (catalogue["release_date"].to_numpy() - START).astype(np.int64) * DAY
-        self.first_music, self.first_podcast = 0, int((~catalogue["podcast"]).sum())
+        self.first_podcast = int((~catalogue["podcast"]).sum())
 
         appeal = catalogue["appeal"].to_numpy()
         levels = [Runs.of(catalogue[name].rle_id().cast(pl.Int64).to_numpy()) for name in LEVELS]
@@ -43,7 +43,7 @@ class Shelves:
         return np.searchsorted(self._tickets, self._first_ticket[tracks, level] + offset, "right")
 
     def anywhere(self, rng: np.random.Generator, count: int, *, podcast: bool) -> np.ndarray:
-        row = self.first_podcast if podcast else self.first_music
+        row = self.first_podcast if podcast else 0
         return self.near(rng, np.full(count, row), (0, 0, 0, 0, 0, 1))
 
     def in_mood(

@@ -72,7 +72,8 @@ def compare(
         itemx = models["itemx"]()
         assert isinstance(itemx, Embedding)
         functions = pool.submit(compare_functions, itemx, split)
-        scored = pool.map(lambda load: evaluate(load(), split, seeds), models.values())
+        loaders = {**models, "itemx": lambda: itemx}
+        scored = pool.map(lambda load: evaluate(load(), split, seeds), loaders.values())
         for name, result in zip(models, scored, strict=True):
             figures[name] = result
             progress(f"Scored {name}")

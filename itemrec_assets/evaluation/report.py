@@ -98,7 +98,7 @@ def beyond_accuracy(comparison: Comparison) -> str:
 def functions(comparison: Comparison) -> str:
     biases = comparison.similarity_functions
     rows = [[name, bias.recall_all, _mean(bias.popularity)] for name, bias in biases.items()]
-    return table(["function", "recall_all", "mean listeners"], rows) if rows else ""
+    return table(["function", "recall_all", "mean listeners"], rows)
 
 
 def contributions(groups: Sequence[Contribution]) -> str:

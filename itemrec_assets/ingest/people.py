@@ -42,7 +42,7 @@ def name_users(exports: Sequence[Export], root: Path) -> list[str]:
     for a, b in sorted(pairs, key=lambda pair: pair not in same):
         one, other = (next(person for person in people if at in person) for at in (a, b))
         both = one | other
-        clash = (a, b) not in same and any({x, y} <= both for x, y in apart - same)
+        clash = (a, b) not in same and any({x, y} <= both for x, y in apart)
         if one is not other and len(owners(both)) < 2 and not clash:
             people = [both, *(person for person in people if person not in (one, other))]
     names: dict[int, str] = {}

@@ -175,8 +175,8 @@ def update_cache(
         mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
         check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
     doubted = doubted_files(files)
-    looks_up = bool(doubted) or _name_tracks(files)
-    version = digest([inputs, looked_up if looks_up else None])
+    consulted = looked_up if doubted or _name_tracks(files) else None
+    version = digest([inputs, consulted])
     if doubted:
         with compute.duckdb() as db:
             SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
@@ -186,7 +186,7 @@ def update_cache(
         clean = {file.whole_shard: file for file in _reports(again, folder, compute, forgotten)}
         files = [clean.get(file.shard, file) for file in files]
     sources = _index(folder, files, version)
-    sources.looked_up = looked_up if looks_up else None
+    sources.looked_up = consulted
     if _name_tracks(files):
         with replacing_folder(folder / version) as draft, compute.duckdb() as db:
             SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()

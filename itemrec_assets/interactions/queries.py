@@ -12,10 +12,10 @@ def sql(name: str) -> str:
     return (files(__package__) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def copy(db: duckdb.DuckDBPyConnection, query: str, out: Path, **parameters: object) -> int:
-    """Writes a query's rows to a Parquet file, and returns their number."""
+def copy(db: duckdb.DuckDBPyConnection, query: str, out: Path, **parameters: object) -> None:
+    """Writes a query's rows to a Parquet file."""
     db.execute(f"COPY ({query}) TO $out (FORMAT parquet)", {**parameters, "out": str(out)})
-    return int(db.fetchall()[0][0])
+    db.fetchall()
 
 
 def count_rows(tables: Sequence[Path]) -> int:

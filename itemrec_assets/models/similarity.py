@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import Lists, top_of_rows
 from itemrec_assets.models.nearest import nearest
 
@@ -53,7 +54,7 @@ class Similarity(ABC):
 def blocks(seeds: Tracks, width: int) -> Iterator[Tracks]:
     """Runs of seeds whose scores against `width` candidates take little memory."""
     step = max(16, BLOCK_CELLS // width)
-    return (seeds[start : start + step] for start in range(0, len(seeds), step))
+    return (seeds[span] for span in spans(len(seeds), step))
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Embedding(Similarity):
         whole = np.zeros((len(known), vectors.shape[1]), np.float32)
         whole[known] = vectors
         return cls(whole, known)
+
+    def count_not_finite(self) -> int:
+        """The vectors that hold a NaN or an infinity."""
+        return int((~np.isfinite(self.vectors).all(axis=1)).sum())
 
     @cached_property
     def unit(self) -> NDArray[np.float32]:

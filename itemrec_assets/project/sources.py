@@ -7,15 +7,13 @@ from zoneinfo import available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from itemrec_assets.project.section import Section
+from itemrec_assets.project.tables import EventKind
 
 FormatName = Literal[
     "table", "spotify-extended", "spotify-short", "listenbrainz-export", "listenbrainz-dump",
     "lastfm-1k", "lastfm-csv", "apple-music", "scrobbler-log", "movielens",
 ]  # fmt: skip
-EventName = Literal[
-    "play", "complete", "skip", "like", "unlike", "share", "playlist_add", "playlist_remove",
-    "rate", "ignore",
-]  # fmt: skip
+EventName = Literal[EventKind, "ignore"]
 TrackRole = Literal[
     "track_id", "title", "artist", "creators", "album", "duration_ms", "duration_seconds",
     "release_date", "podcast", "tags",

@@ -1,6 +1,6 @@
 """The canonical tables: each column's name, DuckDB type and meaning, stated once."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 
 class Column(NamedTuple):
@@ -9,9 +9,10 @@ class Column(NamedTuple):
     description: str
 
 
-EVENT_KINDS = (
+EventKind = Literal[
     "play", "complete", "skip", "like", "unlike", "share", "playlist_add", "playlist_remove", "rate"
-)  # fmt: skip
+]  # fmt: skip
+EVENT_KINDS: tuple[str, ...] = get_args(EventKind)
 
 USER_ID = Column("user_id", "VARCHAR", "The person")
 TRACK_ID = Column("track_id", "VARCHAR", "The track")

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
 from itemrec_assets.features.audio.encoder import save_encoders
@@ -73,7 +72,7 @@ class Method:
         """Writes all that a later refresh needs into `keep`, if given."""
         logger.info("Training itemx %s", "from the published model" if self.start else "afresh")
         embedding = resume(training, self.settings, self.lessons.parameters, self.start, keep)
-        if faulty := int((~np.isfinite(embedding.vectors).all(axis=1)).sum()):
+        if faulty := embedding.count_not_finite():
             raise HeldBack(f"The new model is held back: {faulty:,} of its vectors are not finite.")
         encoders = learn_encoders(training, embedding, self.settings)
         embedding = with_audio(training, embedding, encoders)

@@ -74,5 +74,4 @@ def _nearest(
     audio = audio_of(model)
     tracks = np.flatnonzero(rules.allowed(model, seeds) & audio.known)
     ranking = descending(tracks, audio.cosines(tracks, direction))
-    barred = tracks[:0] if seeds is None else seeds
-    return Lineup(model.catalogue, rules.caps, barred=barred).fill(ranking, n).hits()
+    return Lineup(model.catalogue, rules.caps, barred=seeds).fill(ranking, n).hits()

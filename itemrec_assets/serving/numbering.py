@@ -1,13 +1,13 @@
 """Writes a version's catalogue: gives numbers to its artists, albums, songs and tags."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from itemrec_assets.project.names import name_key, song_title
+from itemrec_assets.knowledge.catalogue import spelt, title_key
+from itemrec_assets.project.names import name_key
 from itemrec_assets.serving.arrays import (
     NONE,
     Floats,
@@ -46,7 +46,7 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
     tracks = tracks.join(main, on="track", how="left", maintain_order="left")
     save(folder, "artists", tracks["main"].fill_null(NONE).to_numpy().astype(np.int32))
     # By name alone, so that a compilation is one album however many artists are on it.
-    albums = _numbers(_spelt(tracks["album"], name_key))
+    albums = _numbers(spelt(tracks["album"], name_key))
     save(folder, "albums", albums.fill_null(NONE).to_numpy())
     save(folder, "songs", _songs(tracks).to_numpy().astype(np.int32))
 
@@ -54,7 +54,7 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
 def _write_named(folder: Path, kind: str, tracks: pl.DataFrame, column: str) -> pl.DataFrame:
     """The files of one `Named`. Returns a row for each of its tracks, in catalogue order."""
     rows = tracks.select("track", "listeners", name=column).explode("name").drop_nulls()
-    rows = rows.with_columns(key=_spelt(rows["name"], name_key))
+    rows = rows.with_columns(key=spelt(rows["name"], name_key))
     rows = rows.with_columns(number=_numbers(rows["key"]))
     rows = rows.unique(["track", "number"], keep="first", maintain_order=True)
     ranked = rows.sort("listeners", descending=True, maintain_order=True)
@@ -80,16 +80,10 @@ def _songs(tracks: pl.DataFrame) -> pl.Series:
     """Each track's song, numbered as the most played of its versions."""
     known = pl.col("song").is_not_null() & pl.col("main").is_not_null()
     song = pl.when(known).then(pl.col("track").first().over("main", "song")).otherwise("track")
-    names = _spelt(tracks["title"], lambda title: name_key(song_title(title)))
+    names = spelt(tracks["title"], title_key)
     rows = tracks.select("track", "main", "listeners", song=names)
     rows = rows.sort("listeners", descending=True, maintain_order=True)
     return rows.with_columns(song=song).sort("track")["song"]
-
-
-def _spelt(names: pl.Series, spell: Callable[[str], str]) -> pl.Series:
-    distinct = names.cast(pl.String).drop_nulls().unique()
-    spelt = pl.Series([spell(name) for name in distinct], dtype=pl.String)
-    return names.cast(pl.String).replace_strict(distinct, spelt, default=None)
 
 
 def _numbers(keys: pl.Series) -> pl.Series:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemrec_assets.models.adam import Adam
+from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.ranking.loops import Floats
 
 HIDDEN = (64, 32)
@@ -42,10 +43,8 @@ class Network:
     """Outputs x inputs, with the bias as a last column. The last layer has one output."""
 
     def logits(self, signals: Floats) -> Floats:
-        starts = range(0, signals.shape[1], COLUMNS_AT_ONCE)
-        return np.concatenate(
-            [self.forward(signals[:, i : i + COLUMNS_AT_ONCE])[0] for i in starts]
-        )
+        parts = spans(signals.shape[1], COLUMNS_AT_ONCE)
+        return np.concatenate([self.forward(signals[:, part])[0] for part in parts])
 
     def blended(self, direct: Floats, share: float) -> "Network":
         """One whose logits are `share` of this one's, and for the rest those of other weights."""

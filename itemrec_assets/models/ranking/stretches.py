@@ -28,7 +28,7 @@ def trodden(evidence: Evidence) -> np.ndarray:
     """Another listener made the same move between two artists' tracks. Hits do that by chance."""
     tracks = evidence.listens.tracks
     following = np.roll(tracks, -1)
-    links = np.flatnonzero(_continues(evidence) & ~one_artist(evidence))
+    links = np.flatnonzero(_continues(evidence) & ~evidence.once(one_artist))
     low, high = (extreme(tracks, following)[links] for extreme in (np.minimum, np.maximum))
     keys = low.astype(np.int64) << 32 | high
     order = np.argsort(keys)
@@ -45,7 +45,7 @@ def smooth(evidence: Evidence) -> np.ndarray:
     following, cosines = np.roll(tracks, -1), np.empty(len(tracks), np.float32)
     for span in spans(len(tracks), LINKS_AT_ONCE):
         cosines[span] = np.einsum("ij,ij->i", unit[tracks[span]], unit[following[span]])
-    return np.maximum(cosines, 0) ** 2 * ~one_artist(evidence)
+    return np.maximum(cosines, 0) ** 2 * ~evidence.once(one_artist)
 
 
 def around(evidence: Evidence, kind: Kind, reach: int) -> Floats:
