@@ -12,6 +12,7 @@ from itemrec_assets.defs import (
     models,
     publishing,
     tuning,
+    window,
 )
 from itemrec_assets.defs.stage import Stage
 from itemrec_assets.project.layout import Project
@@ -21,6 +22,7 @@ STAGES = (
     *audio.STAGES,
     *features.STAGES,
     *interactions.STAGES,
+    *window.STAGES,
     *tuning.STAGES,
     *models.STAGES,
     *audio_report.STAGES,

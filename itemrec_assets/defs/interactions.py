@@ -134,22 +134,6 @@ def filtered_positives(step: Step, out: Path, config: StageConfig) -> Facts:
     group="interactions",
     kinds=("polars", "parquet"),
     per="split",
-    deps=(filtered_positives,),
-    settings=("window",),
-    columns=window.COOCCURRENCES,
-)
-def cooccurrences(step: Step, out: Path, config: StageConfig) -> Facts:
-    """One row per pair of tracks that share a window in the training positives."""
-    training = training_of(step)
-    pairs = window.cooccurrences(training.positives, training.window, training.compute)
-    pairs.write_parquet(out / PAIRS)
-    return {ROWS: len(pairs), "largest count": pairs["count"].max()}
-
-
-@stage(
-    group="interactions",
-    kinds=("polars", "parquet"),
-    per="split",
     deps=(merged_positives, filtered_positives),
     watch=_place_in_calendar,
     settings=("window",),
@@ -194,4 +178,4 @@ def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
     return {"cutoff": str(cutoff), WARM_PAIRS: pairs, **funnel_facts(funnel)}
 
 
-STAGES = (merged_positives, filtered_positives, cooccurrences, test_pairs, validation_split)
+STAGES = (merged_positives, filtered_positives, test_pairs, validation_split)

@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from itemrec_assets.defs.interactions import cooccurrences, filtered_positives, training_of
+from itemrec_assets.defs.interactions import filtered_positives, training_of
 from itemrec_assets.defs.stage import ROWS, Check, Facts, Stage, StageConfig, Step, stage
 from itemrec_assets.defs.tuning import ranker, tuned_parameters, tuning_of
+from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.charts import loss_curve
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
 from itemrec_assets.features.audio.encoder import load_encoders, save_encoders

@@ -22,6 +22,7 @@ from itemrec_assets.defs.partitions import Per, calendar_of
 from itemrec_assets.project.errors import ItemrecError, NotFeasible
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.project.layout import Project
+from itemrec_assets.project.memory import watching_memory
 from itemrec_assets.project.periods import Calendar
 from itemrec_assets.project.section import Section
 from itemrec_assets.project.stamps import Stamp, content_digest, digest
@@ -33,6 +34,7 @@ Facts = dict[str, Any]
 """Metadata for the UI. Text of several lines is Markdown."""
 
 ROWS = "dagster/row_count"
+SECONDS, GIGABYTES = "seconds", "peak memory, GB"
 
 
 class StageConfig(dg.Config):
@@ -217,15 +219,16 @@ class Step:
             return self.stamp, False
         logger.info("Building %s", self)
         began, inputs, facts, skipped = time.perf_counter(), self.inputs, {}, None
-        with replacing_folder(self.folder) as out:
+        with replacing_folder(self.folder) as out, watching_memory() as peak:
             try:
                 facts = self.stage.build(self, out, config)
             except NotFeasible as reason:
                 if not self.stage.per:
                     raise
                 skipped = str(reason)
-            facts["seconds"] = round(time.perf_counter() - began, 2)
             version = digest(skipped) if skipped else content_digest(out, self.project.compute)
+            facts[SECONDS] = round(time.perf_counter() - began, 2)
+            facts[GIGABYTES] = round(peak.size / 1e9, 2)
             stamp = Stamp(
                 inputs=inputs,
                 version=version,

@@ -9,9 +9,10 @@ import polars as pl
 from itemrec_assets.defs.candidate import all_positives, all_training
 from itemrec_assets.defs.evaluation import comparison, latest_split
 from itemrec_assets.defs.ingest import events, sources_of
-from itemrec_assets.defs.interactions import cooccurrences, filtered_positives, training_of
+from itemrec_assets.defs.interactions import filtered_positives, training_of
 from itemrec_assets.defs.models import MODELS, similarity_of
 from itemrec_assets.defs.stage import Snapshot, Stage, Step
+from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.interactions import window
 from itemrec_assets.interactions.splits import PAIRS

@@ -50,7 +50,7 @@ def length(training: Training) -> Features:
 def age(training: Training) -> Features:
     """At the last training event. Knots are months apart for new tracks, and years for old ones."""
     released = training.tracks["release_date"].dt.epoch("s").to_numpy()
-    years = (training.listens.seconds.max(initial=0) - released) / SECONDS_A_YEAR
+    years = (training.last_heard - released) / SECONDS_A_YEAR
     return knots(2 * np.sqrt(years.clip(0, 100)))
 
 

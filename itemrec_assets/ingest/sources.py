@@ -202,15 +202,14 @@ def _reports(
 ) -> list[FileReport]:
     """Reads the shards that the cache lacks."""
 
-    def report(shard: Shard) -> FileReport:
+    def report(shard: Shard, compute: Compute) -> FileReport:
         if (folder / shard.name).exists():
             return FileReport.model_validate_json(
                 (folder / shard.name / "report.json").read_bytes()
             )
         return read_shard(shard, folder, compute, forgotten)
 
-    with compute.executor() as executor:
-        return list(executor.map(report, shards))
+    return list(compute.map(report, shards))
 
 
 def _name_tracks(files: Sequence[FileReport]) -> bool:

@@ -19,10 +19,12 @@ class Histories:
     users: NDArray[np.int32]
     """The person behind each listener. Several share one where listeners are sessions."""
     track_count: int
+    positive: NDArray[np.bool_]
+    """Whether each entry is a positive."""
 
     @classmethod
     def of(cls, rows: pl.DataFrame, track_count: int) -> "Histories":
-        """From rows of listener, user, track and timestamp, in listening order."""
+        """From rows of listener, user, track, timestamp and maybe positive, in listening order."""
         runs = rows["listener"].rle().struct.field("len").to_numpy()
         offsets = np.concatenate([[0], runs.cumsum(dtype=np.int64)]).astype(np.int64)
         return cls(
@@ -31,6 +33,7 @@ class Histories:
             rows["timestamp"].dt.epoch("s").to_numpy().astype(np.int64),
             rows["user"].to_numpy()[offsets[:-1]].astype(np.int32),
             track_count,
+            rows["positive"].to_numpy() if "positive" in rows else np.ones(len(rows), bool),
         )
 
     def __len__(self) -> int:
@@ -53,6 +56,7 @@ class Histories:
             self.seconds[entries],
             self.users[first:last],
             self.track_count,
+            self.positive[entries],
         )
 
     def matrix(self) -> sparse.csr_array:

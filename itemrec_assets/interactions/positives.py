@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,19 +48,17 @@ def merge_positives(
     compute: Compute,
 ) -> None:
     """Fills the folder `out`. The two sides of the cutoff are merged apart from each other."""
-    shards = max(1, ceil(count_rows([*log.train, *log.test]) * BYTES_AN_EVENT / compute.memory))
-    merge = partial(merge_shard, log, settings, out, compute)
-    with compute.executor() as executor:
-        list(executor.map(merge, range(shards), [shards] * shards))
+    shards = compute.shard_count(count_rows([*log.train, *log.test]) * BYTES_AN_EVENT)
+    list(compute.map(partial(merge_shard, log, settings, out, shards), range(shards)))
 
 
 def merge_shard(
     log: Log,
     settings: PositiveSettings,
     out: Path,
-    compute: Compute,
-    shard: int,
     shards: int,
+    shard: int,
+    compute: Compute,
 ) -> None:
     query, parameters = _listens_query(settings)
     parameters |= {"catalogue": str(log.catalogue), "shard": shard, "shards": shards}

@@ -1,8 +1,11 @@
 """All that a model may know: the catalogue, and what happened before the cutoff."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,7 +19,12 @@ from itemrec_assets.project.settings import WindowSettings
 
 Mask = NDArray[np.bool_]
 
+Rows = Literal["listens", "all_positives", "positives"]
+"""All that was heard and not merely skipped; the positives among it; and those after the filters
+and the cap, which the paper trains on."""
+
 HISTORY = ("listener", "user", "track", "timestamp")
+ROWS_A_SHARD = 4_000_000  # not set by the memory budget, which must never change a model
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Training:
         `listeners` touched the track in any way; `warm_listeners` is its training count (after the
         filters, before the cap), 0 for a cold track; `first_played` is null if it never was.
         """
-        return self._read("tracks")
+        return pl.read_parquet(self.folder / "tracks.parquet", glob=False)
 
     def __len__(self) -> int:
         return len(self.tracks)
@@ -68,24 +76,49 @@ class Training:
         return ranks.fill_null(-1).to_numpy()
 
     @cached_property
+    def last_heard(self) -> int:
+        """The time of the last listen, in seconds since 1970."""
+        last = self.scan("listens").select(pl.col("timestamp").max().dt.epoch("s"))
+        return int(last.collect(engine="streaming").item() or 0)
+
+    def scan(self, rows: Rows) -> pl.LazyFrame:
+        """In listening order: by user, listener, time and track."""
+        table = "positives" if rows == "positives" else "listens"
+        stored = pl.scan_parquet(sorted(self.folder.glob(f"{table}*.parquet")), glob=False)
+        return stored.filter("positive") if rows == "all_positives" else stored
+
+    def count(self, rows: Rows) -> int:
+        return int(self.scan(rows).select(pl.len()).collect(engine="streaming").item())
+
+    def shards(self, rows: Rows) -> Iterator[Histories]:
+        """The same, a few million at a time. Each person is in one shard."""
+        stored = self.scan("positives" if rows == "positives" else "listens")
+        places = range(ROWS_A_SHARD, stored.select(pl.len()).collect().item(), ROWS_A_SHARD)
+        firsts = {stored.slice(place, 1).select("user").collect().item() for place in places}
+        for first, stop in pairwise(sorted({0, *firsts, np.iinfo(np.int32).max})):
+            people = pl.col("user").is_between(first, stop, closed="left")
+            yield self._histories(self.scan(rows).filter(people))
+
+    def whole(self, rows: Rows) -> Histories:
+        """The same, all in memory. Call `compute.require` first."""
+        return self._histories(self.scan(rows))
+
+    @cached_property
     def positives(self) -> Histories:
-        """Filtered and sampled: what the paper trains on."""
-        return self._histories(self._read("positives", *HISTORY))
+        return self.whole("positives")
 
     @cached_property
     def all_positives(self) -> Histories:
-        """Before the filters, so with the cold tracks."""
-        return self._histories(self._read("listens", *HISTORY).filter(self.is_positive))
+        return self.whole("all_positives")
 
     @cached_property
     def listens(self) -> Histories:
-        """Positive or not: everything that was heard and not merely skipped."""
-        return self._histories(self._read("listens", *HISTORY))
+        return self.whole("listens")
 
     @cached_property
     def is_positive(self) -> Mask:
         """For each entry of `listens`."""
-        return self._read("listens", "positive").to_series().to_numpy()
+        return self.listens.positive
 
     @cached_property
     def cooccurrences(self) -> sparse.csr_array:
@@ -97,12 +130,9 @@ class Training:
     def count_pairs(self, histories: Histories, window: WindowSettings) -> sparse.csr_array:
         return symmetric_matrix(cooccurrences(histories, window, self.compute), len(self))
 
-    def _read(self, table: str, *columns: str) -> pl.DataFrame:
-        path = self.folder / f"{table}.parquet"
-        return pl.read_parquet(path, columns=list(columns) or None, glob=False)
-
-    def _histories(self, rows: pl.DataFrame) -> Histories:
-        return Histories.of(rows, len(self))
+    def _histories(self, rows: pl.LazyFrame) -> Histories:
+        columns = pl.selectors.by_name(*HISTORY, "positive", require_all=False)
+        return Histories.of(rows.select(columns).collect(), len(self))
 
 
 def membership(lists: pl.Series) -> sparse.csr_array:

@@ -5,7 +5,6 @@ several times faster than grouping rows, and needs a fraction of the memory.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -33,8 +32,7 @@ BYTES_AN_OCCURRENCE = 40
 def cooccurrences(histories: Histories, window: WindowSettings, compute: Compute) -> pl.DataFrame:
     """One row per unordered pair, sorted: the upper triangle of the paper's matrix O."""
     entries = compute.memory // (BYTES_AN_OCCURRENCE * _reach(window))
-    with compute.executor() as executor:
-        parts = list(executor.map(partial(count_shard, window), _shards(histories, entries)))
+    parts = [count_shard(window, shard) for shard in _shards(histories, entries)]
     if len(parts) == 1:
         return parts[0]
     pairs = pl.concat(parts).group_by("track", "context").agg(pl.col("count").sum())

@@ -1,20 +1,28 @@
 """The share of the machine that a stage may use, and the engines set up to respect it."""
 
 import os
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import duckdb
 import psutil
 
+from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import ComputeSettings
 
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
+
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+IDLE = 500_000_000  # bytes that the process holds before any work: Python and its libraries
+LEAST_ROOM = 50_000_000
+LARGEST_SHARD = 2_000_000_000  # a larger one is no faster
 
 
 @dataclass(frozen=True)
@@ -23,9 +31,9 @@ class Compute:
 
     threads: int
     memory: int
-    """In bytes."""
+    """The budget of the whole process, in bytes."""
     scratch: Path | None = None
-    """Where DuckDB may spill; the system's temporary folder if None."""
+    """Where work may spill; the system's temporary folder if None."""
 
     @classmethod
     def of(cls, settings: ComputeSettings | None = None, scratch: Path | None = None) -> "Compute":
@@ -33,18 +41,47 @@ class Compute:
         memory = int(settings.memory_gb * 1e9) if settings.memory_gb else machine_memory() // 2
         return cls(settings.threads or machine_cores(), memory, scratch)
 
-    def executor(self) -> Executor:
-        """Maps a stage over its shards: one at a time, since each shard uses every thread."""
-        return ThreadPoolExecutor(1)
+    @property
+    def room(self) -> int:
+        """The bytes that a stage's own data may take."""
+        return max(self.memory - IDLE, min(self.memory, LEAST_ROOM))
+
+    def require(self, job: str, size: float) -> None:
+        """Refuses, before it starts, a job that must hold `size` bytes at once."""
+        if size > self.room:
+            raise NotFeasible(
+                f"{job} needs {ceil((size + IDLE) / 1e8) / 10:,} GB of memory, and"
+                f" compute.memory_gb allows {self.memory / 1e9:,.3g}."
+            )
+
+    def shard_count(self, size: float) -> int:
+        """Into how many shards to cut a job that would take `size` bytes if done at once."""
+        return max(1, ceil(size / min(self.room / 2, LARGEST_SHARD)))
+
+    def map(
+        self, work: Callable[[Shard, "Compute"], Result], shards: Iterable[Shard]
+    ) -> Iterator[Result]:
+        """Each shard's result, in order. `work` is handed its share of the machine that runs it.
+
+        On a cluster it may run in another process, and more than once. So it is a plain function
+        of small arguments, which reads and writes whole files in the project's folder.
+        """
+        return (work(shard, self) for shard in shards)  # in turn, since each uses every thread
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """Private, and removed afterwards: by the next run, if this one is killed."""
+        with TemporaryDirectory(prefix=UNFINISHED, dir=self.scratch) as folder:
+            yield Path(folder)
 
     @contextmanager
     def duckdb(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """An in-memory connection in UTC, with a private spill folder, that downloads nothing."""
-        with TemporaryDirectory(prefix=UNFINISHED, dir=self.scratch) as spill:
+        with self.scratch_folder() as spill:
             config: dict[str, str | bool | int | float | list[str]] = {
                 "threads": self.threads,
-                "memory_limit": f"{self.memory}B",
-                "temp_directory": spill,
+                "memory_limit": f"{self.room * 2 // 3}B",
+                "temp_directory": str(spill),
                 "autoinstall_known_extensions": False,
             }
             with duckdb.connect(config=config) as connection:

@@ -20,6 +20,7 @@ def counted(lists, seconds=None, memory=10**9, **window):
         np.array(seconds or [0] * len(tracks), np.int64),
         np.arange(len(lists), dtype=np.int32),
         int(tracks.max(initial=0)) + 1,
+        np.ones(len(tracks), bool),
     )
     pairs = cooccurrences(histories, WindowSettings(**window), Compute(1, memory))
     return {(track, context): count for track, context, count in pairs.iter_rows()}

@@ -61,20 +61,18 @@ def extract(folder: Path, cache: Path, compute: Compute) -> tuple[pl.DataFrame, 
     new = files.drop_nulls("digest").unique("digest", keep="first", maintain_order=True)
     new = new.join(known, "digest", "anti", maintain_order="left")
     shards = [part.select("file", "digest").rows() for part in new.iter_slices(FILES_A_SHARD)]
-    with compute.executor() as executor:
-        work = partial(extract_shard, folder, cache, compute.threads)
-        for done, _ in enumerate(executor.map(work, shards)):
-            progress(f"Audio: {min(len(new), (done + 1) * FILES_A_SHARD):,} of {len(new):,} files")
+    for done, _ in enumerate(compute.map(partial(extract_shard, folder, cache), shards)):
+        progress(f"Audio: {min(len(new), (done + 1) * FILES_A_SHARD):,} of {len(new):,} files")
     table = files.join(_compacted(cache, files["digest"]), "digest", "left", maintain_order="left")
     fault = pl.when(pl.col("digest").is_null()).then(pl.lit(UNOPENED)).otherwise("fault")
     return table.with_columns(fault=fault).select("file", *CONTENT), len(new)
 
 
 def extract_shard(
-    folder: Path, cache: Path, threads: int, shard: Sequence[tuple[str, str]]
+    folder: Path, cache: Path, shard: Sequence[tuple[str, str]], compute: Compute
 ) -> None:
     """Keeps its rows at once, so that an interrupted run loses one shard at most."""
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(compute.threads) as pool:
         rows = pool.map(_content, (folder / file for file, _ in shard))
         table = [row | {"digest": key} for row, (_, key) in zip(rows, shard, strict=True)]
     _write(pl.DataFrame(table, CONTENT), cache / f"v{VERSION}-{digest(shard)}.parquet")

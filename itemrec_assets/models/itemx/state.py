@@ -44,7 +44,7 @@ class State:
         columns = {f"view_{i}": view.array[design.heard] for i, view in enumerate(rows)}
         table = pl.DataFrame({"name": design.names.filter(design.heard), **columns})
         masses = pl.DataFrame({"name": _track_names(training), "mass": evidence.mass})
-        until = int(training.listens.seconds.max(initial=0))
+        until = training.last_heard
         return cls(table.join(masses, on="name", how="left", maintain_order="left"), until)
 
     def save(self, folder: Path, recipe: str) -> None:
@@ -64,7 +64,7 @@ class State:
         if metadata.get("recipe") != recipe:
             logger.info("itemx starts afresh: its settings have changed")
             return None
-        if int(metadata["until"]) > training.listens.seconds.max(initial=0):
+        if int(metadata["until"]) > training.last_heard:
             logger.info("itemx starts afresh: the state has seen later events than these")
             return None
         return cls(pl.read_parquet(path, glob=False), int(metadata["until"]))

@@ -63,7 +63,8 @@ class Evidence:
         lengths = np.add.reduceat(kept, whole.offsets[:-1], dtype=np.int64)
         offsets = np.concatenate([[0], lengths[lengths > 0].cumsum()])
         users = whole.users[lengths > 0]
-        return Histories(offsets, whole.tracks[kept], whole.seconds[kept], users, whole.track_count)
+        tracks, seconds = whole.tracks[kept], whole.seconds[kept]
+        return Histories(offsets, tracks, seconds, users, whole.track_count, whole.positive[kept])
 
     @cached_property
     def _kept(self) -> Mask:

@@ -35,7 +35,7 @@ def add_releases(lists: Lists, seeds: Tracks, training: Training) -> None:
 def _releases(training: Training, seeds: Tracks) -> Numbers:
     """For each seed, some of its artist's new tracks. Seeds differ, so that all get a hearing."""
     artists, dates = training.main_creator, training.tracks["release_date"]
-    today = int(training.listens.seconds.max()) // 86_400
+    today = training.last_heard // 86_400
     # A dated track that has gone unplayed for long is not news. An undated one may be.
     days = dates.cast(pl.Int32).fill_null(today - NEW_FOR_DAYS).to_numpy()
     fresh = np.flatnonzero(~training.played & (artists >= 0) & (days >= today - NEW_FOR_DAYS))
