@@ -18,8 +18,9 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from itemrec_assets.demo.catalogue import make_catalogue
+from itemrec_assets.project.directions import unit
 from itemrec_assets.serving import release
-from itemrec_assets.serving.arrays import best_first, unit
+from itemrec_assets.serving.arrays import best_first
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.search.build import build_index

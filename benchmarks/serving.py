@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.serving_parts import playlists, synthetic
 from benchmarks.serving_parts.load import ITEMREC, under_load
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.markdown import Figure, table
-from itemrec_assets.serving.arrays import unit
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.versions import Published
 

@@ -10,7 +10,6 @@ from itemrec_assets.evaluation.audio import ranks
 from itemrec_assets.evaluation.figures import Seeds, interval, seeds_of
 from itemrec_assets.evaluation.recall import list_figures
 from itemrec_assets.features.audio.columns import features_of, having
-from itemrec_assets.features.audio.encoder import unit
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.listening import learn_encoders, with_audio
@@ -18,6 +17,7 @@ from itemrec_assets.models.itemx import ITEMX, resume
 from itemrec_assets.models.ranking.ranker import learn_ranker
 from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.project.settings import ModelSettings
 

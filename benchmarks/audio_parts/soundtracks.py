@@ -12,11 +12,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.audio_parts.reference import TOLERANCES, by_librosa, differences
 from itemrec_assets.features.audio.columns import features_of
 from itemrec_assets.features.audio.decoding import decode
-from itemrec_assets.features.audio.encoder import Encoder, unit
+from itemrec_assets.features.audio.encoder import Encoder
 from itemrec_assets.features.audio.extraction import extract
 from itemrec_assets.features.audio.pooling import pooled
 from itemrec_assets.models.audio.library import learn_from_labels
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.project.settings import ModelSettings
 

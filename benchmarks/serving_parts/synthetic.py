@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from itemrec_assets.serving.arrays import unit
+from itemrec_assets.project.directions import unit
 from itemrec_assets.serving.histories import write_histories
 from itemrec_assets.serving.release import write_version
 from itemrec_assets.serving.versions import Published

@@ -14,6 +14,7 @@ from itemrec_assets.interactions.training import Mask
 from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import Lists, top_of_rows
 from itemrec_assets.models.nearest import nearest
+from itemrec_assets.project.directions import lengths_of, unit
 
 Tracks = NDArray[np.integer]
 Scorer = Callable[[Tracks], NDArray[np.float32]]
@@ -73,26 +74,32 @@ class Embedding(Similarity):
 
     def count_not_finite(self) -> int:
         """The vectors that hold a NaN or an infinity."""
-        return int((~np.isfinite(self.vectors).all(axis=1)).sum())
+        return int((~np.isfinite(lengths_of(self.vectors))).sum())
+
+    def directions(self, tracks: Tracks) -> NDArray[np.float32]:
+        """Unit vectors; zeros for a vector that has no direction."""
+        some = self.vectors[tracks]
+        some[~np.isfinite(lengths_of(some))] = 0
+        return unit(some, out=some)
 
     @cached_property
     def unit(self) -> NDArray[np.float32]:
-        """Zeros for a vector that has no direction."""
-        lengths = np.linalg.norm(self.vectors, axis=1, keepdims=True)
-        sound = np.isfinite(lengths) & (lengths > 0)
-        return np.divide(self.vectors, lengths, out=np.zeros_like(self.vectors), where=sound)
+        """The directions of all tracks: a second copy of the model, which is kept."""
+        return self.directions(np.arange(len(self.vectors)))
 
     def scorer(self, candidates: Tracks) -> Scorer:
-        columns = self.unit[candidates].T
-        return lambda seeds: self.unit[seeds] @ columns
+        columns = self.directions(candidates).T
+        return lambda seeds: self.directions(seeds) @ columns
 
     def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
-        return nearest(self.unit[seeds], self.unit[candidates], n, threads)
+        return nearest(self.directions(seeds), self.directions(candidates), n, threads)
 
     def save(self, folder: Path) -> None:
-        np.savez(folder / "embedding.npz", vectors=self.vectors[self.known], known=self.known)
+        np.save(folder / "vectors.npy", self.vectors)
+        np.save(folder / "known.npy", self.known)
 
     @classmethod
     def load(cls, folder: Path) -> "Embedding":
-        with np.load(folder / "embedding.npz") as stored:
-            return cls.of_some(stored["vectors"], stored["known"])
+        """Mapped, so that processes share one copy. A change stays out of the file."""
+        vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="c"))
+        return cls(vectors, np.load(folder / "known.npy"))

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from itemrec_assets.models.nearest import nearest
-from itemrec_assets.serving.arrays import Floats, Numbers, best_first, unit
+from itemrec_assets.project.directions import unit
+from itemrec_assets.serving.arrays import Floats, Numbers, best_first
 from itemrec_assets.serving.explore.exhibits import Places
 
 MOST_TRACKS = 50_000

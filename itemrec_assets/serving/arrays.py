@@ -37,12 +37,6 @@ def best_first(scores: Floats, n: int) -> Numbers:
     return places[np.argsort(-scores[places], kind="stable")[:n]]
 
 
-def unit(vectors: Floats) -> Floats:
-    """Along the last axis. Zero stays zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
-
-
 class Groups:
     """A list of numbers for each row, such as each artist's tracks."""
 

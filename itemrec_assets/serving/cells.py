@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, mapped, save, unit
+from itemrec_assets.project.directions import learn_centres, unit
+from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, mapped, save
 
 CELLS_A_TRACK = 2
-SAMPLE_A_CELL = 40
-ROUNDS = 6
 BLOCK = 4096
 
 
@@ -37,26 +36,13 @@ def write_cells(folder: Path, vectors: Floats, known: Mask | None = None) -> Non
     of_tracks = np.full((len(vectors), CELLS_A_TRACK), NONE, np.int32)
     tracks = np.arange(len(vectors)) if known is None else np.flatnonzero(known)
     vectors = vectors if known is None else vectors[known]
-    centres = _learn_centres(vectors, max(1, min(len(vectors), round(2 * len(vectors) ** 0.5))))
+    centres = learn_centres(vectors, max(1, min(len(vectors), round(2 * len(vectors) ** 0.5))))
     blocks = (unit(vectors[start : start + BLOCK]) for start in range(0, len(vectors), BLOCK))
     cells = np.concatenate([_two_cells(block, centres) for block in blocks]).astype(np.int32)
     of_tracks[tracks] = cells
     save(folder, "cell_centres", centres)
     save(folder, "track_cells", of_tracks)
     Groups.write(folder, "cell_tracks", cells.ravel(), tracks.repeat(CELLS_A_TRACK), len(centres))
-
-
-def _learn_centres(vectors: Floats, count: int) -> Floats:
-    """Spherical k-means on a sample."""
-    chosen = np.random.default_rng(0).permutation(len(vectors))[: count * SAMPLE_A_CELL]
-    sample = unit(vectors[chosen])
-    centres = sample[:count]
-    for _ in range(ROUNDS):
-        blocks = (sample[start : start + BLOCK] for start in range(0, len(sample), BLOCK))
-        nearest = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
-        sums = np.stack([np.bincount(nearest, column, count) for column in sample.T], axis=1)
-        centres = unit(sums + 1e-3 * centres).astype(np.float32)  # an empty cell stays put
-    return centres
 
 
 def _two_cells(directions: Floats, centres: Floats) -> Numbers:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.similarity import similarity
-from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, Texts, mapped, unit
+from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, Texts, mapped
 from itemrec_assets.serving.audio import Audio
 from itemrec_assets.serving.catalogue import Catalogue
 from itemrec_assets.serving.cells import Cells

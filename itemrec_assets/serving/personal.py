@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, unit
+from itemrec_assets.project.directions import unit
+from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.histories import Listens
 from itemrec_assets.serving.lineup import Lineup

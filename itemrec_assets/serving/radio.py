@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving.arrays import Floats, Mask, Numbers, unit
+from itemrec_assets.serving.arrays import Floats, Mask, Numbers
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup
 from itemrec_assets.serving.model import Model

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.markdown import CONTROL
 from itemrec_assets.project.names import shorter_titles
-from itemrec_assets.serving.arrays import Floats, Numbers, unit
+from itemrec_assets.serving.arrays import Floats, Numbers
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.search.index import Match
 

@@ -5,9 +5,10 @@ import polars as pl
 import pytest
 from scipy import sparse, special
 
-from itemrec_assets.features.audio.encoder import Encoder, unit
+from itemrec_assets.features.audio.encoder import Encoder
 from itemrec_assets.models.audio import network
 from itemrec_assets.models.audio.network import Listening, gradients, train
+from itemrec_assets.project.directions import unit
 
 
 def no_labels(count):

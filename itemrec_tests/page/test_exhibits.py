@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from itemrec_assets.serving.arrays import unit
+from itemrec_assets.project.directions import unit
 from itemrec_assets.serving.explore.rivals import rival_lists
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_tests.projects import add_later_events, exported, itemrec

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemrec_assets.features.audio import Floats
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.tables import SOUND
 
 SOURCES = (SOUND.name, "descriptors")
@@ -69,7 +70,3 @@ def save_encoders(encoders: Encoders, folder: Path) -> None:
 def load_encoders(folder: Path) -> Encoders:
     files = {source: folder / f"network-{source}.npz" for source in SOURCES}
     return {source: Encoder.load(file) for source, file in files.items() if file.exists()}
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.columns import audio_vectors, features_of, having
-from itemrec_assets.features.audio.encoder import SOURCES, Encoders, unit
+from itemrec_assets.features.audio.encoder import SOURCES, Encoders
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.library import learn_from_labels
 from itemrec_assets.models.audio.network import Listening, train
@@ -16,6 +16,7 @@ from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.itemx.vectors import view_factors
 from itemrec_assets.models.recipe import Parameters
 from itemrec_assets.models.similarity import Embedding, Tracks
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.tables import SOUND
 

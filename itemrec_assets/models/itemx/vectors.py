@@ -6,10 +6,10 @@ import polars as pl
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx.design import scatter
 from itemrec_assets.models.itemx.evidence import Evidence, Floats
-from itemrec_assets.models.itemx.views import normalised
 from itemrec_assets.models.kernels.cosine_pairs import Window, add_company
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.recipe import Parameters
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.settings import ModelSettings
 
 VIEW_SHARE = 0.42  # of the factors: 63 of 150, which with the AdaGrad sum is four cache lines
@@ -37,9 +37,9 @@ def assemble(
     vectors[:, width : 2 * width] = detail * np.float32(parameters["detail_weight"])
     doubts = vectors[:, 2 * width :]
     scatter(doubts, _owners(training, parameters), np.ones(len(training)), settings.seed + 1)
-    normalised(doubts)
+    unit(doubts, out=doubts)
     doubts *= doubt(evidence)[:, None]
-    normalised(vectors)
+    unit(vectors, out=vectors)
     vectors *= (1 + evidence.track_people[:, None]) ** np.float32(LENGTH_EXPONENT)
     return vectors
 
@@ -51,7 +51,7 @@ def smoothed(units: Floats, evidence: Evidence) -> Floats:
     vectors = sums.array[:, : units.shape[1]]
     vectors *= (SMOOTHING / evidence.mass.clip(1))[:, None]
     vectors += units
-    return normalised(vectors)
+    return unit(vectors, out=vectors)
 
 
 def doubt(evidence: Evidence) -> Floats:

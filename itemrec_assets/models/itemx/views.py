@@ -17,6 +17,7 @@ from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.sampling import generator
 from itemrec_assets.models.kernels.threads import map_threads
 from itemrec_assets.models.recipe import Parameters
+from itemrec_assets.project.directions import unit
 from itemrec_assets.project.progress import progress
 
 RATE = 0.1
@@ -75,13 +76,7 @@ def first_rows(view: View, design: Design, factors: int, seed: int) -> Rows:
 def unit_vectors(view: View, design: Design, rows: Rows, factors: int) -> Floats:
     vectors = (design.matrix @ rows.array)[:, :factors]
     vectors[:, 0] += view.origin
-    return normalised(vectors)
-
-
-def normalised(vectors: Floats) -> Floats:
-    """In place."""
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
-    return vectors
+    return unit(vectors, out=vectors)
 
 
 def negative_weights(mass: Floats, exponent: float) -> Floats:

@@ -18,6 +18,7 @@ from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, strongest, two_steps
 from itemrec_assets.models.ranking.stretches import one_artist, smooth, trodden, usually
 from itemrec_assets.models.ranking.traits import LATELY, popularity
+from itemrec_assets.project.directions import unit
 
 Measure = Callable[[Pairs], np.ndarray]
 
@@ -111,8 +112,8 @@ def cosine_of_artists(pairs: Pairs) -> Floats:
 
 def cosine_with_fans(pairs: Pairs) -> Floats:
     """With what the seed's artist's listeners have played lately."""
-    unit, (matrix, rows) = pairs.evidence.embedding.unit, pairs.block.walk(FANS_TRACKS)
-    return pairs.dots(traits.unit_rows(strongest(matrix, BRANCHES) @ unit)[rows], unit)
+    directions, (matrix, rows) = pairs.evidence.embedding.unit, pairs.block.walk(FANS_TRACKS)
+    return pairs.dots(unit(strongest(matrix, BRANCHES) @ directions)[rows], directions)
 
 
 def suits_seeds_sound(pairs: Pairs) -> Floats:

@@ -10,6 +10,7 @@ from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist
+from itemrec_assets.project.directions import unit
 
 LATELY = 0.25  # of the log
 
@@ -51,13 +52,13 @@ def listener_appetite(evidence: Evidence) -> Floats:
 
 def centrality(evidence: Evidence) -> Floats:
     """The cosine with the mean of all that is heard: a central track is near many by chance."""
-    unit = evidence.embedding.unit
-    return unit @ unit_rows((evidence.audience("track") @ unit)[None])[0]
+    directions = evidence.embedding.unit
+    return directions @ unit(evidence.audience("track") @ directions)
 
 
 def artist_vectors(evidence: Evidence) -> Floats:
     members = evidence.groups("artist").members(np.sqrt(evidence.once(appeal)))
-    return unit_rows(members @ evidence.embedding.unit)
+    return unit(members @ evidence.embedding.unit)
 
 
 def release_years(evidence: Evidence) -> Floats:
@@ -105,7 +106,3 @@ def by_rarity(evidence: Evidence, facts: sparse.csr_array) -> sparse.csr_array:
     weighted = facts @ sparse.diags_array(np.log((1 + played.sum()) / (1 + played @ facts)))
     lengths = np.sqrt((weighted * weighted).sum(axis=1))
     return (sparse.diags_array(1 / np.maximum(lengths, 1e-6)) @ weighted).tocsr()
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from itemrec_assets.serving.arrays import Floats, Groups, Numbers, Texts, mapped, save, unit
+from itemrec_assets.project.directions import unit
+from itemrec_assets.serving.arrays import Floats, Groups, Numbers, Texts, mapped, save
 
 EXHIBITS = "page"
 MAP, TOGETHER, AUDIO = "map", "together", "audio"

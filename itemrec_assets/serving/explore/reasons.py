@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itemrec_assets.serving.arrays import NONE, Numbers, unit
+from itemrec_assets.project.directions import unit
+from itemrec_assets.serving.arrays import NONE, Numbers
 from itemrec_assets.serving.catalogue import Hit, Named
 from itemrec_assets.serving.explore.tags import groups_of, tags_of
 from itemrec_assets.serving.model import Model

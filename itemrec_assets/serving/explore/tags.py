@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from itemrec_assets.serving.arrays import NONE, Floats, Numbers, best_first, unit
+from itemrec_assets.project.directions import unit
+from itemrec_assets.serving.arrays import NONE, Floats, Numbers, best_first
 from itemrec_assets.serving.catalogue import Named
 from itemrec_assets.serving.explore.exhibits import Map
 from itemrec_assets.serving.model import Model
