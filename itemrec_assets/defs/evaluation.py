@@ -1,5 +1,6 @@
 """Assets that compare the models: on each split, and across them."""
 
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from itemrec_assets.evaluation.comparison import Comparison, compare
 from itemrec_assets.evaluation.samples import samples_markdown
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
 from itemrec_assets.models.recipes import RECIPES
+from itemrec_assets.models.similarity import Similarity
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.layout import Project
 
 LOOK_BACK = 12  # splits, for one with enough test data
 CHANCE = 0.5
@@ -25,6 +29,10 @@ def better_than_chance(step: Step) -> str | None:
     ours = [name for name in (*FACTORIZATION_MACHINES, "served") if name in models]
     faulty = [name for name in ours if models[name].intervals["mpr"][1] >= CHANCE]
     return f"Not clearly better than chance: {', '.join(faulty)}." if faulty else None
+
+
+def _load(project: Project, cutoff: date, model: str, compute: Compute) -> Similarity:
+    return similarity_of(Snapshot(project.on(compute)).step(comparison, cutoff), model)
 
 
 @stage(
@@ -39,9 +47,11 @@ def comparison(step: Step, out: Path, config: StageConfig) -> Facts:
     """The paper's Table 1 for every model, with weighted MPR, recall and their intervals."""
     stamps = {name: step.beside(model).stamp for name, model in MODELS.items()}
     skipped = {name: stamp.skipped for name, stamp in stamps.items() if stamp and stamp.skipped}
+    step.read(MODELS["served"])  # without it there is nothing to compare the others with
     built = [name for name in MODELS if name not in skipped]
     result = compare(
-        {name: partial(similarity_of, step, name) for name in built},
+        built,
+        partial(_load, step.project, step.start),
         split_of(step),
         split=step.start,
         synthetic=step.project.settings.synthetic,

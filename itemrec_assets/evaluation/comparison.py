@@ -1,26 +1,28 @@
 """All the models on one split: the paper's Table 1, and what belongs beside it."""
 
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
-from threadpoolctl import threadpool_limits
 
 from itemrec_assets.evaluation.audio import AudioComparison
 from itemrec_assets.evaluation.figures import Figures, Seeds, bins_of, evaluate, seeds_of
-from itemrec_assets.evaluation.samples import Sample, sample_neighbours
+from itemrec_assets.evaluation.samples import Sample, sample_neighbours, side_by_side
 from itemrec_assets.evaluation.side_information import Contribution
 from itemrec_assets.evaluation.similarity_functions import Bias, compare_functions
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS, Split
 from itemrec_assets.models.similarity import Embedding, Similarity
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.progress import progress
 
 FILE = "comparison.json"
 SIDE_BY_SIDE = ("svd", "impl", "served")
+
+Loader = Callable[[str, Compute], Similarity]
 
 
 class Pairs(BaseModel):
@@ -45,6 +47,8 @@ class Comparison(BaseModel):
     seeds: int
     seeds_scored: int
     """Fewer than `seeds` where they were sampled."""
+    ranks_sampled: bool
+    """Whether MPR and recall_warm are from a sample of the seeds and their partners."""
     bins: dict[int, int]
     """The number of warm seeds scored in each bin."""
     models: dict[str, Figures]
@@ -63,30 +67,38 @@ class Comparison(BaseModel):
         (folder / FILE).write_text(self.model_dump_json(), encoding="utf-8")
 
 
-def compare(
-    models: Mapping[str, Callable[[], Similarity]], split: Split, /, **context: Any
-) -> Comparison:
-    """Loads and scores a model on each thread. `context` holds the fields not measured here."""
-    seeds, figures = Seeds.of(split), {}
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(split.training.compute.threads) as pool:
-        itemx = models["itemx"]()
-        assert isinstance(itemx, Embedding)
-        functions = pool.submit(compare_functions, itemx, split)
-        loaders = {**models, "itemx": lambda: itemx}
-        scored = pool.map(lambda load: evaluate(load(), split, seeds), loaders.values())
-        for name, result in zip(models, scored, strict=True):
-            figures[name] = result
-            progress(f"Scored {name}")
-    shown = {name: models[name]() for name in SIDE_BY_SIDE if name in models}
+class Scored(NamedTuple):
+    figures: Figures
+    samples: list[Sample]
+    functions: dict[str, Bias]
+
+
+def compare(models: Sequence[str], load: Loader, split: Split, /, **context: Any) -> Comparison:
+    """Each model is a shard. `context` holds the fields that are not measured here."""
+    seeds, scored = Seeds.of(split), {}
+    results = split.training.compute.map(partial(score_model, load, split, seeds), models)
+    for name, result in zip(models, results, strict=True):
+        scored[name] = result
+        progress(f"Scored {name}")
     edges, sizes = np.unique(bins_of(split.training.counts[seeds.warm]), return_counts=True)
     return Comparison(
         pairs=Pairs.of(split),
         enough_data=split.warm_pairs.nnz >= ENOUGH_PAIRS,
         seeds=len(seeds_of(split.pairs)),
         seeds_scored=len(seeds.all),
+        ranks_sampled=bool(seeds.partners),
         bins=dict(zip(edges.tolist(), sizes.tolist(), strict=True)),
-        models=figures,
-        similarity_functions=functions.result(),
-        samples=sample_neighbours(shown, split.training),
+        models={name: result.figures for name, result in scored.items()},
+        similarity_functions=scored["itemx"].functions,
+        samples=side_by_side([scored[name].samples for name in SIDE_BY_SIDE if name in scored]),
         **context,
+    )
+
+
+def score_model(load: Loader, split: Split, seeds: Seeds, name: str, compute: Compute) -> Scored:
+    model, split = load(name, compute), split.on(compute)
+    return Scored(
+        evaluate(model, split, seeds),
+        sample_neighbours({name: model}, split.training) if name in SIDE_BY_SIDE else [],
+        compare_functions(model, split) if name == "itemx" and isinstance(model, Embedding) else {},
     )

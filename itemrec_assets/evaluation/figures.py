@@ -15,9 +15,10 @@ from itemrec_assets.models.similarity import Similarity, Tracks
 BIN_EDGES = (5, 10, 20, 50, 100, 1000, 5000, 15000)  # the last takes all the rest
 RESAMPLES = 200
 
-# Evaluation is exact up to this many scores, seeds x candidates, and samples the seeds beyond it.
-EXACT_SCORES = 20_000_000_000
-FEWEST_SEEDS = 5000
+# Evaluation is exact up to so many scores (seeds x played tracks, for lists) and comparisons (warm
+# pairs x warm tracks, for ranks). Beyond that it takes samples of a fixed size.
+EXACT_SCORES, EXACT_COMPARISONS = 20_000_000_000, 50_000_000_000
+SAMPLED_LISTS, SAMPLED_RANKS, SEEDS_A_BIN, PARTNERS_A_SEED = 10_000, 3000, 250, 32
 
 
 class Seeds(NamedTuple):
@@ -25,20 +26,23 @@ class Seeds(NamedTuple):
 
     warm: Tracks
     all: Tracks
+    partners: int | None = None
+    """The most partners of a warm seed to rank."""
 
     @classmethod
     def of(cls, split: Split, most: int | None = None) -> "Seeds":
         """Every seed that has a test pair, or a reproducible sample where that is too many."""
-
-        def choose(pairs: sparse.csr_array, candidates: int) -> Tracks:
-            seeds = seeds_of(pairs)
-            limit = most or max(FEWEST_SEEDS, EXACT_SCORES // candidates)
-            return np.sort(np.random.default_rng(0).permutation(seeds)[:limit])
-
-        return cls(
-            choose(split.warm_pairs, int(split.training.warm.sum())),
-            choose(split.pairs, int(split.training.played.sum())),
-        )
+        training, pairs = split.training, (split.warm_pairs, split.pairs)
+        warm, every = (np.random.default_rng(0).permutation(seeds_of(each)) for each in pairs)
+        if most:
+            return cls(np.sort(warm[:most]), np.sort(every[:most]))
+        if len(every) * int(training.played.sum()) > EXACT_SCORES:
+            every = every[:SAMPLED_LISTS]
+        if split.warm_pairs.nnz * int(training.warm.sum()) <= EXACT_COMPARISONS:
+            return cls(np.sort(warm), np.sort(every))
+        bins = bins_of(training.counts[warm])  # the hits are few, and their bins need seeds too
+        chosen = [warm[:SAMPLED_RANKS], *(warm[bins == edge][:SEEDS_A_BIN] for edge in BIN_EDGES)]
+        return cls(np.unique(np.concatenate(chosen)), np.sort(every), PARTNERS_A_SEED)
 
 
 class Figures(BaseModel):
@@ -67,24 +71,36 @@ def bins_of(counts: NDArray[np.integer]) -> NDArray[np.integer]:
 
 
 def evaluate(similarity: Similarity, split: Split, seeds: Seeds) -> Figures:
-    warm = warm_figures(similarity, split, seeds.warm)
+    warm = warm_figures(similarity, split, seeds.warm, seeds.partners)
     lists = list_figures(similarity, split, seeds.all)._asdict()
     coverage = lists.pop("coverage")
-    values = {name: v[~np.isnan(v)] for name, v in (warm._asdict() | lists).items()}
     bins = bins_of(split.training.counts[seeds.warm])
+    weights = _weights(bins, bins_of(split.training.counts[seeds_of(split.warm_pairs)]))
+    values = {name: (v, weights) for name, v in warm._asdict().items()}
+    values |= {name: (v[~np.isnan(v)], None) for name, v in lists.items()}
+    measured = {name: (v, w) for name, (v, w) in values.items() if len(v)}
     return Figures.model_validate(
-        {name: v.mean() if len(v) else None for name, v in values.items()}
+        dict.fromkeys(values)
+        | {name: np.average(v, weights=w) for name, (v, w) in measured.items()}
         | {
             "mpr_by_bin": {int(edge): warm.mpr[bins == edge].mean() for edge in np.unique(bins)},
             "coverage": coverage,
-            "intervals": {name: interval(v) for name, v in values.items() if len(v)},
+            "intervals": {name: interval(v, w) for name, (v, w) in measured.items()},
         }
     )
 
 
-def interval(values: NDArray[np.float64]) -> tuple[float, float]:
+def _weights(sampled: NDArray[np.integer], every: NDArray[np.integer]) -> NDArray[np.float64]:
+    """From the bins of both: how many seeds each sampled one stands for."""
+    return np.bincount(every)[sampled] / np.bincount(sampled)[sampled]
+
+
+def interval(
+    values: NDArray[np.float64], weights: NDArray[np.float64] | None = None
+) -> tuple[float, float]:
     """The percentile bootstrap's 95% interval of the mean."""
     random = np.random.default_rng(0)
     draws = (random.integers(len(values), size=len(values)) for _ in range(RESAMPLES))
-    low, high = np.quantile([values[draw].mean() for draw in draws], [0.025, 0.975])
+    means = [np.average(values[d], weights=None if weights is None else weights[d]) for d in draws]
+    low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.kernels.threads import map_threads
 from itemrec_assets.models.similarity import Similarity, Tracks, blocks
 
 TOP = 20
@@ -20,19 +23,33 @@ class WarmFigures(NamedTuple):
     recall_warm: NDArray[np.float64]
 
 
-def warm_figures(similarity: Similarity, split: Split, seeds: Tracks) -> WarmFigures:
+def warm_figures(
+    similarity: Similarity, split: Split, seeds: Tracks, most_partners: int | None = None
+) -> WarmFigures:
     warm = np.flatnonzero(split.training.warm)
     counts = split.training.counts[warm].astype(np.int32)
-    pairs = split.warm_pairs[:, warm]
-    score = similarity.scorer(warm)
-    parts = [np.empty((0, 3))]
-    for some in blocks(seeds, len(warm)):
+    score, pairs = similarity.scorer(warm), split.warm_pairs
+
+    def rank(some: Tracks) -> NDArray[np.float64]:
         scores = np.ascontiguousarray(score(some), np.float32)
-        partners = pairs[some]
+        partners = _sampled(pairs[some], most_partners, some[0]) if most_partners else pairs[some]
         places = np.searchsorted(warm, some)
-        offsets, columns = partners.indptr.astype(np.int64), partners.indices.astype(np.int64)
-        parts.append(_rank_partners(scores, places, offsets, columns, counts))
-    return WarmFigures(*np.concatenate(parts).T)
+        offsets, columns = partners.indptr.astype(np.int64), np.searchsorted(warm, partners.indices)
+        return _rank_partners(scores, places, offsets, columns, counts)
+
+    with threadpool_limits(1, "blas"):
+        parts = map_threads(rank, blocks(seeds, len(warm)), split.training.compute.threads)
+    return WarmFigures(*np.concatenate([np.empty((0, 3)), *parts]).T)
+
+
+def _sampled(partners: sparse.csr_array, most: int, seed: int) -> sparse.csr_array:
+    """At most so many of each row, evenly spaced from a random start: each is as likely as any."""
+    sizes = np.diff(partners.indptr)
+    starts = np.random.default_rng(seed).integers(sizes)
+    turns = np.arange(partners.nnz) * most + starts.repeat(sizes)
+    partners.data *= turns % sizes.repeat(sizes) < most
+    partners.eliminate_zeros()
+    return partners
 
 
 @numba.njit(cache=True, nogil=True)
@@ -42,7 +59,7 @@ def _count_rivals(
     """Tracks above the bar, tracks at or above it, and the sum of both sets' counts.
 
     The sums stay in 32 bits, which doubles the speed of the loop: counts add up to the number of
-    positives, which the caller holds in memory.
+    positives, so they hold for four billion.
     """
     above = through = mass_above = mass_through = np.uint32(0)
     for rival in range(len(scores)):

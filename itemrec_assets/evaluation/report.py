@@ -48,9 +48,11 @@ def caveats(comparison: Comparison) -> str:
     )
     if comparison.seeds_scored < comparison.seeds:
         lines.append(
-            f"A sample of {comparison.seeds_scored:,} of the {comparison.seeds:,} seeds was scored."
-            " The intervals include its error."
+            f"The lists of {comparison.seeds_scored:,} of the {comparison.seeds:,} seeds were"
+            " scored, so coverage is of those alone."
         )
+    if comparison.ranks_sampled:
+        lines.append("MPR and recall_warm are from a sample. The intervals include its error.")
     lines += [f"{name} was skipped. {reason}" for name, reason in comparison.skipped.items()]
     return "\n\n".join(lines)
 

@@ -1,7 +1,9 @@
 """A few seeds' neighbours by name, since people judge a model by looking at it."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import zip_longest
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -36,6 +38,14 @@ def sample_neighbours(models: Mapping[str, Similarity], training: Training) -> l
             neighbours={name: _names(training, tracks[row]) for name, tracks in lists.items()},
         )
         for row, seed in enumerate(_names(training, seeds))
+    ]
+
+
+def side_by_side(models: Sequence[Sequence[Sample]]) -> list[Sample]:
+    """From each model's samples, which are of the same seeds."""
+    return [
+        row[0].model_copy(update={"neighbours": reduce(or_, (each.neighbours for each in row))})
+        for row in zip(*models, strict=True)
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,14 @@ VALIDATION_ONE_IN = 4
 class Split:
     training: Training
     pairs_file: Path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to a worker without what it has read."""
+        return Split, (self.training, self.pairs_file)
+
+    def on(self, compute: Compute) -> "Split":
+        training = self.training.on(compute)
+        return self if training is self.training else Split(training, self.pairs_file)
 
     @cached_property
     def all_pairs(self) -> sparse.csr_array:

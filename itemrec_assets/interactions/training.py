@@ -1,11 +1,11 @@
 """All that a model may know: the catalogue, and what happened before the cutoff."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,14 @@ class Training:
     compute: Compute
     pairs_file: Path | None = None
     """The co-occurrences under `window`, if they have been counted already."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to a worker without what it has read."""
+        return Training, tuple(getattr(self, field.name) for field in fields(self))
+
+    def on(self, compute: Compute) -> "Training":
+        """For a shard's work, with the `compute` that it was handed."""
+        return self if compute == self.compute else replace(self, compute=compute)
 
     @cached_property
     def tracks(self) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import replacing_file, sweep
-from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.settings import ComputeSettings, Settings
 from itemrec_assets.project.toml import FILE, read_settings
 
 logger = logging.getLogger(__name__)
@@ -58,6 +58,13 @@ class Project:
     @cached_property
     def compute(self) -> Compute:
         return Compute.of(self.settings.compute, self.warehouse)
+
+    def on(self, compute: Compute) -> "Project":
+        """For a shard's work, with the `compute` that it was handed."""
+        if compute == self.compute:
+            return self
+        share = ComputeSettings(threads=compute.threads, memory_gb=compute.memory / 1e9)
+        return Project(self.root, self.settings.model_copy(update={"compute": share}))
 
     @property
     def forgotten(self) -> frozenset[str]:

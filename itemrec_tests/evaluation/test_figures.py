@@ -3,6 +3,7 @@ import pytest
 
 from itemrec_assets.evaluation import figures
 from itemrec_assets.evaluation.figures import Seeds, bins_of, evaluate, interval
+from itemrec_assets.evaluation.ranks import warm_figures
 from itemrec_assets.evaluation.similarity_functions import compare_functions
 from itemrec_assets.models.popularity import OneList
 from itemrec_assets.models.similarity import Embedding
@@ -83,8 +84,35 @@ def test_the_interval_is_about_two_standard_errors():
 def test_seeds_are_sampled_past_the_limit(fifty, monkeypatch):
     assert len(Seeds.of(fifty).all) == 3
     monkeypatch.setattr(figures, "EXACT_SCORES", 100)
-    monkeypatch.setattr(figures, "FEWEST_SEEDS", 1)
+    monkeypatch.setattr(figures, "SAMPLED_LISTS", 2)
     assert len(Seeds.of(fifty).all) == 2
+
+
+def test_a_sample_that_favours_the_hits_still_gives_the_mean_of_all(tmp_path, monkeypatch):
+    # 00 to 03 are hits, alike and heard together. The other 40 are far from their partners.
+    ids = [f"{n:02}" for n in range(44)]
+    train = plays({"ann": ids} | {f"fan {n}": ids[:4] for n in range(6)})
+    test = plays({"bob": ids[:4]} | {f"new {n}": [ids[n], ids[n + 20]] for n in range(4, 24)}, 100)
+    made, model = split(tmp_path, train, test), at_angles(0, 1, 2, 3, *range(4, 364, 9))
+    exact = score(model, made)
+    limits = {"EXACT_COMPARISONS": 0, "SAMPLED_RANKS": 0, "SEEDS_A_BIN": 4, "PARTNERS_A_SEED": 2}
+    for name, value in limits.items():
+        monkeypatch.setattr(figures, name, value)
+    assert len(Seeds.of(made).warm) == 8
+    assert exact.mpr_by_bin[5] > 0.95 and exact.mpr_by_bin[10] < 0.1
+    assert score(model, made).mpr == pytest.approx(exact.mpr, abs=0.01)
+
+
+def test_every_partner_is_as_likely_to_be_ranked(tmp_path):
+    ids = [f"{n:02}" for n in range(6)]
+    made, model = (
+        split(tmp_path, plays({"ann": ids}), plays({"bob": ids}, 100)),
+        at_angles(*range(6)),
+    )
+    one = warm_figures(model, made, np.zeros(2000, int), most_partners=1).mpr
+    values, times = np.unique(one, return_counts=True)
+    assert values.tolist() == [0, 0.25, 0.5, 0.75, 1]
+    assert times == pytest.approx([400] * 5, rel=0.15)
 
 
 def test_the_dot_product_favours_long_vectors(tmp_path):
