@@ -12,6 +12,7 @@ from itemrec_assets.cli.options import FOLDER, Day
 from itemrec_assets.project.errors import ItemrecError
 
 if TYPE_CHECKING:
+    from itemrec_assets.defs.stage import Step
     from itemrec_assets.project.layout import Project
 
 SEVERAL = ("--events", "--knowledge")
@@ -96,6 +97,7 @@ def init(
 @click.option("--from", "first", type=Day(), help="Backfill from this cutoff.")
 @click.option("--to", "last", type=Day(), help="Backfill up to and including this cutoff.")
 @click.option("--all", "every", is_flag=True, help="Backfill every split.")
+@click.option("--model", help="On those splits, train just this model, and compare nothing.")
 @click.option("--retune", is_flag=True, help="Train afresh, not from the published model.")
 @click.option("--skip-gate", is_flag=True, help="Publish even if the new model looks worse.")
 @click.pass_obj
@@ -105,6 +107,7 @@ def run(
     first: date | None,
     last: date | None,
     every: bool,
+    model: str | None,
     retune: bool,
     skip_gate: bool,
 ) -> None:
@@ -116,9 +119,13 @@ def run(
 
     if sum(map(bool, (split, first or last, every, retune or skip_gate))) > 1:
         raise click.UsageError("Use just one of --split, --from/--to, --all, --retune/--skip-gate.")
-    project = Project.open(folder)
-    if split or first or last or every:
-        _backfill(project, split or first or date.min, split or last or date.max)
+    if model and not (split or first or last or every):
+        raise click.UsageError("--model goes with --split, --from/--to or --all.")
+    project, span = Project.open(folder), (split or first or date.min, split or last or date.max)
+    if model:
+        _train(project, *span, model)
+    elif split or first or last or every:
+        _backfill(project, *span)
     else:
         _refresh(project, retune, skip_gate)
 
@@ -162,19 +169,36 @@ def _backfill(project: "Project", first: date, last: date) -> None:
     with open_instance(project) as instance:
         steps = Runner(project, instance).backfill(first, last)
     results = [Comparison.read(step.folder) for step in steps if step.usable]
-    skipped = [
-        f"Split {s.start} was skipped. {s.stamp.skipped}"
-        for s in steps
-        if s.stamp and s.stamp.skipped
-    ]
-    if not results:
-        raise ItemrecError(skipped[-1])
+    skipped = _skipped(steps)
     sections = [report.report(results[-1])]
     if len(results) > 1:
         sections += [
             f"## {f} across splits\n\n{report.across_splits(results, f)}" for f in report.TRENDS
         ]
     click.echo("\n\n".join([*sections, *skipped]))
+
+
+def _train(project: "Project", first: date, last: date, model: str) -> None:
+    from itemrec_assets.defs.instance import open_instance
+    from itemrec_assets.defs.models import model_named
+    from itemrec_assets.defs.runs import Runner
+
+    with open_instance(project) as instance:
+        steps = Runner(project, instance).backfill(first, last, model_named(model))
+    trained = [f"{model} is trained on the split {step.start}." for step in steps if step.usable]
+    click.echo("\n".join([*trained, *_skipped(steps)]))
+
+
+def _skipped(steps: "list[Step]") -> list[str]:
+    """Why each split that was skipped was. It is an error if all were."""
+    reasons = [
+        f"Split {step.start} was skipped. {step.stamp.skipped}"
+        for step in steps
+        if step.stamp and step.stamp.skipped
+    ]
+    if len(reasons) == len(steps):
+        raise ItemrecError(reasons[-1])
+    return reasons
 
 
 def _located(path: str, folder: Path) -> str:

@@ -24,7 +24,6 @@ from itemrec_assets.models.similarity import Embedding, Similarity
 from itemrec_assets.project.errors import ItemrecError
 
 FROM_COOCCURRENCES = ("item", "itemc")
-OTHER_SETTINGS = {"ease": ("compute.memory_gb",)}  # read by the models that have no vectors
 FACTORIZATION_MACHINES = (*FROM_COOCCURRENCES, "itemx")
 
 
@@ -32,6 +31,12 @@ class ModelConfig(StageConfig):
     parameters: dict[str, Any] = Field(
         default={}, description="Values to use in place of the tuned ones."
     )
+
+
+def model_named(name: str) -> Stage:
+    if name not in MODELS:
+        raise ItemrecError(f"There is no model {name!r}. There are: {', '.join(MODELS)}.")
+    return MODELS[name]
 
 
 def similarity_of(step: Step, model: str) -> Similarity:
@@ -88,7 +93,7 @@ def _stage_of(recipe: Recipe) -> Stage:
             *([cooccurrences] if counted else []),
             *([tuned_parameters] if recipe.space else []),
         ),
-        settings=("model",) if recipe.kind is Embedding else OTHER_SETTINGS.get(recipe.name, ()),
+        settings=("model",) if recipe.kind is Embedding else (),
         version=recipe.version,
         config=ModelConfig,
         checks=(Check("finite_vectors", vectors_are_finite),) if recipe.kind is Embedding else (),

@@ -63,17 +63,20 @@ class Runner:
             }
             self._build([evaluation.report, *publishing.STAGES], configs=configs)
 
-    def backfill(self, first: date = date.min, last: date = date.max) -> list[Step]:
-        """Compares the models on each split in a range, and returns the comparisons."""
+    def backfill(
+        self, first: date = date.min, last: date = date.max, target: Stage = evaluation.comparison
+    ) -> list[Step]:
+        """Builds the comparison, or just one model, on each split in a range."""
         if not self.project.settings.events:
             raise ItemrecError("There is no log to split. Add an [[events]] table with its path.")
         with self._session():
             self._ingest()
             cutoffs = self._now().cutoffs_between(first, last)
             for cutoff in cutoffs:
-                self._build([evaluation.comparison], cutoff)
-            self._build([evaluation.report])
-            return [self._now().step(evaluation.comparison, cutoff) for cutoff in cutoffs]
+                self._build([target], cutoff)
+            if target is evaluation.comparison:
+                self._build([evaluation.report])
+            return [self._now().step(target, cutoff) for cutoff in cutoffs]
 
     @property
     def _mark(self) -> dict[str, str]:
@@ -115,8 +118,8 @@ class Runner:
 
         def choose(stage: Stage) -> bool:
             if stage not in chosen:
-                upstream = [choose(other) for other in stage.deps if other.per == stage.per]
                 step = snapshot.step(stage, split)
+                upstream = [choose(other) for other in step.deps if other.per == stage.per]
                 chosen[stage] = any(upstream) or stage in forced or step.stale or step.overridden
             return chosen[stage]
 

@@ -6,6 +6,7 @@ those stamps, not from Dagster's database, so the UI, the CLI and a daemon alway
 
 import inspect
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ import dagster as dg
 from pydantic import Field
 
 from itemrec_assets.defs.partitions import Per, calendar_of
-from itemrec_assets.project.errors import ItemrecError, NotFeasible
+from itemrec_assets.project.errors import ItemrecError, NotFeasible, TooLarge
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.memory import watching_memory
@@ -35,6 +36,7 @@ Facts = dict[str, Any]
 
 ROWS = "dagster/row_count"
 SECONDS, GIGABYTES = "seconds", "peak memory, GB"
+WANTED = "memory wanted, GB"  # by a part that was left out for lack of it
 
 
 class StageConfig(dg.Config):
@@ -67,6 +69,8 @@ class Stage:
     per: Per | None = None
     deps: tuple["Stage", ...] = ()
     """It is stale when the contents of one of these change."""
+    reads_deps: Callable[["Step"], bool] = lambda step: True
+    """False where the settings leave it no use for them, so that they need not be built."""
     after: tuple["Stage", ...] = ()
     """It reads these too, but only the part that `watch` gives matters."""
     watch: Callable[["Step"], Mapping[str, str]] = lambda step: {}
@@ -180,9 +184,13 @@ class Step:
         last = self.stage.last_period(self) if self.stage.last_period else self.partition
         return [step for step in self.snapshot.steps(other) if step.start <= (last or date.max)]
 
+    @property
+    def deps(self) -> tuple[Stage, ...]:
+        return self.stage.deps if self.stage.reads_deps(self) else ()
+
     @cached_property
     def needs(self) -> list["Step"]:
-        return [step for other in self.stage.deps for step in self.upstream(other)]
+        return [step for other in self.deps for step in self.upstream(other)]
 
     @cached_property
     def inputs(self) -> dict[str, str]:
@@ -201,20 +209,25 @@ class Step:
             return ["not built yet"]
         then, now = self.stamp.inputs, self.inputs
         changed = [f"{name} changed" for name in then | now if then.get(name) != now.get(name)]
+        if self.facts.get(WANTED, math.inf) * 1e9 <= self.project.compute.memory:
+            changed.append("compute.memory_gb now allows it")
         return changed + self.stage.waiting(self)
 
     @cached_property
     def stale(self) -> bool:
         return bool(self.changes) or any(step.stale for step in self.needs)
 
+    def require(self, step: "Step") -> None:
+        if step.stale:
+            raise ItemrecError(
+                f"{self} reads {step}, which is missing or out of date. Materialize that first,"
+                " or use `itemrec run`. If it is not in the UI yet, reload the definitions."
+            )
+
     def run(self, config: StageConfig) -> tuple[Stamp, bool]:
         """Builds it unless it is up to date. Returns its stamp, and whether that is new."""
         for step in self.needs:
-            if step.stale:
-                raise ItemrecError(
-                    f"{self} reads {step}, which is missing or out of date. Materialize that first,"
-                    " or use `itemrec run`. If it is not in the UI yet, reload the definitions."
-                )
+            self.require(step)
         if self.stamp and not (self.changes or self.overridden) and config == self.stage.config():
             return self.stamp, False
         logger.info("Building %s", self)
@@ -226,6 +239,7 @@ class Step:
                 if not self.stage.per:
                     raise
                 skipped = str(reason)
+                facts = {WANTED: reason.gigabytes} if isinstance(reason, TooLarge) else {}
             version = digest(skipped) if skipped else content_digest(out, self.project.compute)
             facts[SECONDS] = round(time.perf_counter() - began, 2)
             facts[GIGABYTES] = round(peak.size / 1e9, 2)

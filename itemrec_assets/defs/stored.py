@@ -10,7 +10,7 @@ from itemrec_assets.defs.candidate import all_positives, all_training
 from itemrec_assets.defs.evaluation import comparison, latest_split
 from itemrec_assets.defs.ingest import events, sources_of
 from itemrec_assets.defs.interactions import filtered_positives, training_of
-from itemrec_assets.defs.models import MODELS, similarity_of
+from itemrec_assets.defs.models import model_named, similarity_of
 from itemrec_assets.defs.stage import Snapshot, Stage, Step
 from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.comparison import Comparison
@@ -62,10 +62,9 @@ def stored_table(
         case "pairs":
             return _pairs(snapshot, split)
     model = model or ("itemx" if table == "vectors" else "served")
-    if model not in MODELS:
-        raise ItemrecError(f"There is no model {model!r}. There are: {', '.join(MODELS)}.")
+    trained = model_named(model)
     if split:
-        return _of_split(_built(snapshot, MODELS[model], split), table, model, n)
+        return _of_split(_built(snapshot, trained, split), table, model, n)
     return _of_published(project, table, model, n)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field, TypeAdapter
 
 from itemrec_assets.defs.interactions import WARM_PAIRS, validation_of, validation_split
-from itemrec_assets.defs.stage import Facts, StageConfig, Step, stage
+from itemrec_assets.defs.stage import WANTED, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation import report
 from itemrec_assets.evaluation.side_information import Contribution, weigh_groups
 from itemrec_assets.evaluation.tuning import Tuning, tune
@@ -40,7 +40,12 @@ def tuning_of(step: Step) -> Tuning:
     return Tuning.model_validate_json((step.read(tuned_parameters) / "tuning.json").read_bytes())
 
 
+def _tunes(step: Step) -> bool:
+    return step.project.settings.tuning.seconds > 0
+
+
 def _can_validate(step: Step) -> bool:
+    step.require(step.beside(validation_split))  # a run config may ask for tuning that is off
     return bool(step.beside(validation_split).facts.get(WARM_PAIRS, 0) >= ENOUGH_PAIRS)
 
 
@@ -59,13 +64,13 @@ def ranker_facts(ranker: Ranker) -> Facts:
     per="split",
     deps=(validation_split,),
     settings=("model",),
-    watch=lambda step: {"whether to tune": str(step.project.settings.tuning.seconds > 0)},
+    reads_deps=_tunes,
     version=ITEMX.version,
 )
 def side_information(step: Step, out: Path, config: StageConfig) -> Facts:
     """What each group of features adds to itemx, by bin. One that does not help is left out."""
     settings, groups = step.project.settings, []
-    if settings.tuning.seconds and _can_validate(step):
+    if _tunes(step) and _can_validate(step):
         groups = weigh_groups(validation_of(step), settings.model)
     (out / "groups.json").write_bytes(CONTRIBUTIONS.dump_json(groups))
     return {"change from each group": report.contributions(groups) or "Nothing was weighed."}
@@ -76,7 +81,8 @@ def side_information(step: Step, out: Path, config: StageConfig) -> Facts:
     kinds=("optuna",),
     per="split",
     deps=(validation_split, side_information),
-    settings=("model", "tuning", "compute.memory_gb"),
+    settings=("model", "tuning"),
+    reads_deps=_tunes,
     version=digest([recipe.version for recipe in RECIPES.values()]),
     config=TuningConfig,
 )
@@ -84,17 +90,19 @@ def tuned_parameters(step: Step, out: Path, config: TuningConfig) -> Facts:
     """Each model's parameters. The baselines get as much time and as many trials as the FMs."""
     settings, tuning, recipes = step.project.settings, Tuning(), dict(RECIPES)
     budget = settings.tuning.model_copy(update=config.overrides)
-    if groups := contributions_of(step):
+    if _tunes(step) and (groups := contributions_of(step)):
         features = [group.group for group in groups if group.kept]
         recipes["itemx"] = replace(ITEMX, defaults={**ITEMX.defaults, "features": features})
     if budget.seconds and _can_validate(step):
         tuning = tune(list(recipes.values()), validation_of(step), settings.model, budget)
     (out / "tuning.json").write_text(tuning.model_dump_json(), encoding="utf-8")
-    tables = {
+    facts: Facts = {
         name: report.trials(tried, list(RECIPES[name].space))
         for name, tried in tuning.trials.items()
     }
-    return tables or {"defaults kept": TOO_LITTLE if budget.seconds else "The budget is 0."}
+    if tuning.memory_wanted:
+        facts[WANTED] = tuning.memory_wanted
+    return facts or {"defaults kept": TOO_LITTLE if budget.seconds else "The budget is 0."}
 
 
 @stage(

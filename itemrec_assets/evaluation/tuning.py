@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from itemrec_assets.evaluation.figures import Figures, Seeds, evaluate
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.recipe import Between, OneOf, Parameters, Recipe
-from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.progress import progress
 from itemrec_assets.project.settings import ModelSettings, TuningSettings
 
@@ -41,6 +41,8 @@ class Trial(BaseModel):
 class Tuning(BaseModel):
     trials: dict[str, list[Trial]] = {}
     """By model, best first."""
+    memory_wanted: float | None = None
+    """The gigabytes that would let one more model be tuned."""
 
     def best(self, recipe: Recipe) -> dict[str, Any]:
         trials = self.trials.get(recipe.name)
@@ -72,17 +74,18 @@ def tune(
 ) -> Tuning:
     """Every model gets the same time and the same number of trials."""
     searched = [recipe for recipe in recipes if recipe.space]
-    trials = {}
+    trials, wanted = {}, []
     for recipe in searched:
         try:
             found = search(
                 recipe, validation, settings, budget.seconds / len(searched), budget.trials
             )
-        except NotFeasible as reason:
+        except TooLarge as reason:
             logger.info("Not tuning %s. %s", recipe.name, reason)
+            wanted.append(reason.gigabytes)
             continue
         trials[recipe.name] = sorted(found, key=lambda trial: -trial.merit)
-    return Tuning(trials=trials)
+    return Tuning(trials=trials, memory_wanted=min(wanted, default=None))
 
 
 def search(

@@ -12,7 +12,7 @@ from typing import TypeVar
 import duckdb
 import psutil
 
-from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import ComputeSettings
 
@@ -49,9 +49,11 @@ class Compute:
     def require(self, job: str, size: float) -> None:
         """Refuses, before it starts, a job that must hold `size` bytes at once."""
         if size > self.room:
-            raise NotFeasible(
-                f"{job} needs {ceil((size + IDLE) / 1e8) / 10:,} GB of memory, and"
-                f" compute.memory_gb allows {self.memory / 1e9:,.3g}."
+            needed, allowed = ceil((size + IDLE) / 1e8) / 10, self.memory / 1e9
+            raise TooLarge(
+                f"{job} needs {needed:,} GB of memory, and compute.memory_gb allows"
+                f" {allowed:,.3g}.",
+                needed,
             )
 
     def shard_count(self, size: float) -> int:

@@ -10,7 +10,15 @@ class HeldBack(ItemrecError):
 
 
 class NotFeasible(ItemrecError):
-    """This data cannot support a stage: there is too little of it, or too much for the memory.
+    """This data cannot support a stage.
 
     A backfill records the reason and goes on with the other splits and models.
     """
+
+
+class TooLarge(NotFeasible):
+    """A job does not fit in the memory budget. It is tried again once the budget allows."""
+
+    def __init__(self, message: str, gigabytes: float = 0) -> None:
+        super().__init__(message)
+        self.gigabytes = gigabytes

@@ -5,7 +5,7 @@ import pytest
 
 from itemrec_assets.models.recipes import RECIPES
 from itemrec_assets.project.layout import Project
-from itemrec_tests.projects import edit, exported, itemrec, itemrec_json, make
+from itemrec_tests.projects import built_by, edit, exported, itemrec, itemrec_json, make
 from itemrec_tests.worked import plays
 
 COLUMNS = {
@@ -66,6 +66,7 @@ def test_the_extension_picks_the_format(finished, tmp_path, suffix, read):
     ("words", "message"),
     [
         ("run --split 2024-03-15", "one each month, from 2024-02-01 to 2024-03-01"),
+        ("run --split 2024-03-01 --model best", "There is no model 'best'"),
         ("report --split 2024-02-01", "itemrec run --split 2024-02-01"),
         ("export vectors --out v.xlsx", ".parquet, .csv"),
         ("export vectors --out v.csv --model counts --split 2024-03-01", "counts has no vectors"),
@@ -86,6 +87,27 @@ def test_the_extension_picks_the_format(finished, tmp_path, suffix, read):
 def test_a_mistake_gets_one_message(project, monkeypatch, words, message):
     monkeypatch.chdir(project)
     assert message in itemrec(*words.split(), code=1).stderr
+
+
+def test_one_model_is_trained_without_the_others(project):
+    built = built_by(project, "--split", "2024-02-01", "--model", "itemc")
+    assert {name.removesuffix("/2024-02-01") for name in built if name.endswith("02-01")} == {
+        "merged_positives",
+        "filtered_positives",
+        "cooccurrences",
+        "tuned_parameters",
+        "itemc",
+    }
+    assert len(exported(project, "neighbours", "--split", "2024-02-01", "--model", "itemc")) > 100
+
+
+def test_a_model_that_did_not_fit_is_trained_once_the_budget_allows(project):
+    words = ("run", "--split", "2024-02-01", "--model", "ease")
+    built_by(project, "--split", "2024-02-01", "--model", "popular")
+    edit(project, "threads = 1", "threads = 1\nmemory_gb = 0.00001")
+    assert "needs 0.6 GB of memory" in itemrec("-C", project, *words, code=1).stderr
+    edit(project, "memory_gb = 0.00001", "memory_gb = 0.6")
+    assert "ease is trained" in itemrec("-C", project, *words).stdout
 
 
 def test_filters_that_leave_nothing_show_the_funnel(project):

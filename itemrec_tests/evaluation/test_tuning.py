@@ -4,7 +4,7 @@ import pytest
 from itemrec_assets.evaluation.tuning import Tuning, tune
 from itemrec_assets.models.recipe import Between, Fit, Recipe
 from itemrec_assets.models.similarity import Embedding
-from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.settings import ModelSettings, TuningSettings
 from itemrec_tests.worked import plays, split
 
@@ -22,7 +22,7 @@ def noisy_line(training, settings, parameters):
 
 
 def too_big(training, settings, parameters):
-    raise NotFeasible("It does not fit.")
+    raise TooLarge("It does not fit.", 7.5)
 
 
 def recipe(name, fit=noisy_line):
@@ -33,6 +33,7 @@ def test_the_search_improves_on_the_defaults_and_is_equally_generous(chain):
     recipes = [recipe("one"), recipe("two"), recipe("big", too_big)]
     tuning = tune(recipes, chain, ModelSettings(), TuningSettings(trials=8))
     assert {name: len(trials) for name, trials in tuning.trials.items()} == {"one": 8, "two": 8}
+    assert tuning.memory_wanted == 7.5
     assert {"noise": 1.0} in [trial.parameters for trial in tuning.trials["one"]]
     assert tuning.best(recipes[0])["noise"] < 0.3
     assert tuning.best(recipes[2]) == Tuning().best(recipes[0]) == {"noise": 1.0}
