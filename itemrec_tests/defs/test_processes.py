@@ -5,19 +5,17 @@ import os
 import random
 import resource
 import shutil
-import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-import httpx
 import polars as pl
 import pytest
 
 from itemrec_assets import Recommender
 from itemrec_assets.serving.versions import Published
+from itemrec_tests.processes import eventually, listening
 from itemrec_tests.projects import add_later_events, edit, exported, itemrec
 
 KILLS = int(os.environ.get("ITEMREC_TEST_KILLS", 3))
@@ -26,30 +24,6 @@ TABLES = ("events", "positives", "pairs", "vectors", "neighbours")
 
 def command(root, *words):
     return [sys.executable, "-m", "itemrec_assets.cli", "-C", *map(str, (root, *words))]
-
-
-@contextmanager
-def listening(root, name):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with (
-        subprocess.Popen(command(root, name, "--port", port)) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client,
-    ):
-        try:
-            yield client
-        finally:
-            process.terminate()
-
-
-def eventually(probe, seconds=240):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with suppress(httpx.TransportError):
-            if probe():
-                return True
-        time.sleep(0.5)
-    return False
 
 
 def opens_whole(root):
@@ -78,7 +52,7 @@ def test_under_the_daemon_a_new_file_reaches_a_running_server(project):
     partitions = (
         '{ assetNodeOrError(assetKey: {path: ["events"]}) { ... on AssetNode { partitionKeys } } }'
     )
-    with listening(project, "ui") as ui, listening(project, "serve") as server:
+    with listening(command(project, "ui")) as ui, listening(command(project, "serve")) as server:
         april.write_parquet(project / "logs/4.parquet")
         assert eventually(lambda: "v0002" in server.get("/health").text)
         assert eventually(
