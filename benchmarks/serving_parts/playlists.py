@@ -22,6 +22,7 @@ from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.project.settings import ModelSettings, Settings, SplitSettings
 from itemrec_assets.project.sources import CatalogueSettings, EventSource
+from itemrec_assets.publishing.histories import histories_in
 from itemrec_assets.serving.histories import write_histories
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.release import write_version
@@ -61,7 +62,9 @@ def publish(april: Split, training: Training, published: Published) -> None:
     embedding = ITEMX.fit(training, settings, ITEMX.defaults).similarity
     lists = published_lists(training, embedding, learn_ranker(april, earlier, settings))
     published.switch(write_version(published, training.tracks, embedding.vectors, lists, {}))
-    write_histories(published, pl.scan_parquet(train_files(training.folder)))
+    write_histories(
+        published, histories_in(train_files(training.folder), training.tracks["track_id"])
+    )
 
 
 def wanted(training: Training) -> dict[str, set[str]]:

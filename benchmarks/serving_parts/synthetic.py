@@ -1,10 +1,17 @@
 """An invented catalogue of any size: genres of scenes of artists of tracks."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import polars as pl
 
+from itemrec_assets.knowledge.build import build_graph
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.directions import unit
-from itemrec_assets.serving.histories import write_histories
+from itemrec_assets.project.knowledge import KnowledgeSettings
+from itemrec_assets.serving.arrays import keys_of
+from itemrec_assets.serving.histories import LISTEN, write_histories
 from itemrec_assets.serving.release import write_version
 from itemrec_assets.serving.versions import Published
 
@@ -42,20 +49,28 @@ def publish(size: int, published: Published) -> None:
         release_date=pl.date(1960 + pl.int_range(size) % 60, 1, 1),
         podcast=False,
     )
-    published.switch(write_version(published, tracks, vectors, (listed, scores), {}))
+    with TemporaryDirectory() as scratch:
+        graph = _graph(tracks, Path(scratch))
+        lists = listed, scores
+        published.switch(write_version(published, tracks, vectors, lists, {}, graph=graph))
 
     # Each user moves among three scenes.
     scenes = random.integers(size // SCENE, size=(USERS, 3))[:, random.integers(3, size=HISTORY)]
-    heard = row_at[scenes * SCENE + random.integers(SCENE, size=scenes.shape)].ravel()
-    rows = pl.LazyFrame({"track_id": tracks["track_id"][heard]}).with_row_index()
-    rows = rows.with_columns(
-        user_id=(pl.col("index") // HISTORY).cast(pl.String),
-        last_played=pl.from_epoch("index"),
-        plays=2,
-        skipped=False,
-        positive=True,
-    )
-    write_histories(published, rows)
+    heard = row_at[scenes * SCENE + random.integers(SCENE, size=scenes.shape)]
+    listens = np.zeros(heard.shape, LISTEN)
+    listens["key"] = keys_of(tracks["track_id"])[heard]
+    listens["last_played"], listens["plays"], listens["positive"] = np.arange(HISTORY), 2, True
+    write_histories(published, zip(map(str, range(USERS)), listens, strict=True))
+
+
+def _graph(tracks: pl.DataFrame, folder: Path) -> Path:
+    """It gives each artist their genre."""
+    artists = tracks.unique("artist", keep="first").select("genre", name="artist")
+    artists.with_columns(kind=pl.lit("group")).write_parquet(folder / "artists.parquet")
+    tracks.write_parquet(catalogue := folder / "tracks.parquet")
+    settings = KnowledgeSettings(paths=["artists.parquet"])
+    build_graph(catalogue, settings, folder, folder / "graph", Compute.of())
+    return folder / "graph"
 
 
 def _nearest_in_scenes(directions: np.ndarray, row_at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

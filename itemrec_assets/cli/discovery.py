@@ -59,7 +59,8 @@ def about(folder: Path, words: tuple[str, ...], n: int, unsettled: bool, as_json
         data, text = json.dumps([asdict(doubt) for doubt in doubts], indent=2), doubts_text(doubts)
     else:
         panel = recommender.about(" ".join(words), n)
-        data, text = json.dumps(asdict(panel), indent=2), panel_text(panel)
+        data = json.dumps(asdict(panel), indent=2)
+        text = panel_text(panel, recommender.model().catalogue.listened)
     click.echo(data if as_json else text, nl=as_json)
 
 

@@ -117,12 +117,19 @@ def withdraw(folder: Path, names: tuple[str, ...], undo: bool) -> None:
     envvar="ITEMREC_TOKEN",
     help="What callers must send as `Authorization: Bearer TOKEN`. [default: ITEMREC_TOKEN]",
 )
+@click.option(
+    "--dagster-url",
+    metavar="URL",
+    default="http://127.0.0.1:3000",
+    show_default=True,
+    help="Where the page links to for runs and lineage; empty for no link.",
+)
 @click.pass_obj
-def serve(folder: Path, host: str, port: int, token: str | None) -> None:
+def serve(folder: Path, host: str, port: int, token: str | None, dagster_url: str) -> None:
     """Answer queries over HTTP."""
     from itemrec_assets.serving.http.server import run_server
 
-    run_server(folder, host, port, token)
+    run_server(folder, host, port, token, dagster_url)
 
 
 COMMANDS: list[click.Command] = [

@@ -46,11 +46,12 @@ def track_list(query: Command) -> Command:
 
     @wraps(query)
     def command(folder: Path, output: str, as_json: bool, **arguments: Any) -> None:
-        from itemrec_assets.serving.formats import FORMATS
+        from itemrec_assets.serving.formats import formatted
         from itemrec_assets.serving.recommender import Recommender
 
-        hits = query(Recommender.open(folder), **arguments)
-        click.echo(FORMATS["json" if as_json else output](hits), nl=False)
+        recommender = Recommender.open(folder)
+        hits = query(recommender, **arguments)
+        click.echo(formatted(hits, "json" if as_json else output, recommender.file_of), nl=False)
 
     decorated: Command = click.pass_obj(command)
     for option in reversed(OPTIONS):

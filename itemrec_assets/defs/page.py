@@ -12,6 +12,7 @@ from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.stamps import STAMP
 from itemrec_assets.publishing.exhibits import write_map, write_rival, write_together
+from itemrec_assets.publishing.renumbering import rows_in
 from itemrec_assets.serving.explore.exhibits import MAP, RIVALS, TOGETHER, Exhibits, Map, new_part
 from itemrec_assets.serving.versions import Published
 
@@ -40,7 +41,8 @@ def add_exhibits(step: Step, training: Training, version: Path) -> None:
         part, no_stamp = new_part(version, name), shutil.ignore_patterns(STAMP)
         shutil.copytree(step.read(asset), part, ignore=no_stamp, dirs_exist_ok=True)
     if (split := latest_split(step.snapshot)) and split.usable and not split.stale:
-        then, ids = training_of(split), training.tracks["track_id"]
+        then = training_of(split)
+        numbers = rows_in(training.tracks, then.tracks)[:-1]
         for name in RIVALS:
             if (model := split.beside(MODELS[name])).usable:
-                write_rival(new_part(version, name), Embedding.load(model.folder), then, ids)
+                write_rival(new_part(version, name), Embedding.load(model.folder), then, numbers)

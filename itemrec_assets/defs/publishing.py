@@ -3,9 +3,7 @@
 import logging
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import polars as pl
 from pydantic import Field
 
 from itemrec_assets.defs.candidate import (
@@ -27,7 +25,6 @@ from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.interactions.positives import train_files
 from itemrec_assets.models.ranking.served import DEPTH, Served
 from itemrec_assets.project.errors import HeldBack
-from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.publishing import gate
@@ -39,9 +36,10 @@ from itemrec_assets.publishing.exports import (
     refuse_input,
     write_table,
 )
+from itemrec_assets.publishing.histories import histories_in
 from itemrec_assets.publishing.manifest import Data, Manifest
 from itemrec_assets.serving.histories import write_histories
-from itemrec_assets.serving.release import Release, read_version, write_version
+from itemrec_assets.serving.release import Release, memory_to_publish, read_version, write_version
 from itemrec_assets.serving.versions import Published
 
 logger = logging.getLogger(__name__)
@@ -108,8 +106,8 @@ def _recall(step: Step, new: Manifest, old: Manifest, incumbent: Release) -> gat
     start = published.path(resumed) / METHOD if resumed else None
     method = Method.read(step.read(candidate_model) / METHOD, project.settings.model, start)
     merged, tracks, history = step.read(all_positives), tracks_of(step), history_start(step)
-    with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
-        fresh = fresh_split(merged, tracks, old.data.last_event, history, project, Path(scratch))
+    with project.compute.scratch_folder() as scratch:
+        fresh = fresh_split(merged, tracks, old.data.last_event, history, project, scratch)
         if fresh and (finding := gate.recall_on_fresh(method, incumbent, fresh)):
             return finding
     if not start and (split := latest_split(step.snapshot)):
@@ -171,6 +169,7 @@ def published_model(step: Step, out: Path, config: GateConfig) -> Facts:
     else:
         model, training = Served.load(folder), all_training(step)
         candidate = Release(training.tracks, model.embedding.vectors, model.lists)
+        step.project.compute.require("Publishing", memory_to_publish(*candidate.vectors.shape))
         _pass_gate(step, candidate, manifest, config.skip_gate)
 
         def add_files(version: Path) -> None:
@@ -200,9 +199,8 @@ def published_model(step: Step, out: Path, config: GateConfig) -> Facts:
 )
 def histories(step: Step, out: Path, config: StageConfig) -> Facts:
     """What each user has heard, for personal lists. Kept outside the versions, to be erasable."""
-    listens = pl.scan_parquet(train_files(step.read(all_positives)), glob=False)
-    write_histories(_published(step), listens)
-    return {ROWS: listens.select(pl.col("user_id").n_unique()).collect().item()}
+    files, ids = train_files(step.read(all_positives)), all_training(step).tracks["track_id"]
+    return {ROWS: write_histories(_published(step), histories_in(files, ids))}
 
 
 def _export_files(step: Step) -> dict[str, Path]:

@@ -119,14 +119,12 @@ class Statements:
             record.kind = record.kind or "other"
 
     def _by_its_ends(self, edge: Edge) -> Edge:
-        """ "Part of" and "released on" mean what the kinds at their ends make them mean."""
+        """ "Part of", "released on" and "member of" mean what their object's kind makes them."""
         kind = self.records[edge.object].kind
-        if edge.relation in ("part_of", "released_on") and kind == "album":
+        if edge.relation in ("part_of", "released_on", "member_of") and kind == "album":
             return edge._replace(relation="track_of")
         if edge.relation == "part_of" and kind in ARTISTS:
             return edge._replace(relation="member_of")
-        if edge.relation == "member_of" and kind == "album":
-            return edge._replace(relation="track_of")
         return edge
 
 

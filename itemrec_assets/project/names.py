@@ -38,6 +38,9 @@ _SUFFIX = re.compile(
 )
 _LAST_BRACKET = re.compile(rf"[(\[（]{_INSIDE}[)\]）]$")
 _LAST_YEAR = re.compile(r"\s(?:19|20)\d\d$")
+_LAST_ARTICLE = re.compile(
+    r"(.+?), (the|an?|l[ae]s?|l'|el|los|il|der|die|das)((?:\s*\(.*)?)", re.IGNORECASE
+)
 
 
 def fold(text: str) -> str:
@@ -70,6 +73,11 @@ def name_key(text: str) -> str:
 def song_title(title: str) -> str:
     """The title without what marks a version or a guest: "Song - 2011 Remaster" is "Song"."""
     return _SUFFIX.sub("", title).strip() or title
+
+
+def article_first(name: str) -> str:
+    """As it is said, if it is written for sorting: "Matrix, The (1999)" is "The Matrix (1999)"."""
+    return found.expand(r"\2 \1\3") if (found := _LAST_ARTICLE.fullmatch(name)) else name
 
 
 def shorter_titles(title: str) -> list[str]:

@@ -40,8 +40,12 @@ def fresh_split(
     if len(positives.filter(new)) < FEWEST_POSITIVES:
         return None
 
-    listens.join(chosen, on=LISTENER, how="anti").sink_parquet(out / "train-0000.parquet")
-    histories.filter(~new).write_parquet(out / "train-0001.parquet")
+    hidden = new & pl.col("chosen").fill_null(False)
+    for file in train_files(merged):  # each stays a shard of whole users
+        marked = pl.scan_parquet(file, glob=False).join(
+            chosen.with_columns(chosen=True), on=LISTENER, how="left", maintain_order="left"
+        )
+        marked.remove(hidden).drop("chosen").sink_parquet(out / file.name)
     histories.filter(new).write_parquet(out / "test-0000.parquet")
     settings = project.settings
     try:

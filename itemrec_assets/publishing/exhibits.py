@@ -7,11 +7,12 @@ import polars as pl
 
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.interactions.window import cooccurrences
+from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
 from itemrec_assets.publishing.map import draw, extend, most_listened
-from itemrec_assets.serving.arrays import Floats, best_first
+from itemrec_assets.serving.arrays import Floats, Numbers, best_first
 from itemrec_assets.serving.explore.exhibits import Map, Rival, Together
 
 CLOSE = WindowSettings(radius=5)
@@ -41,7 +42,7 @@ def write_map(
 
 def write_together(folder: Path, training: Training) -> int:
     """Returns the number of pairs. In a large log, only the first listeners are counted."""
-    listens = training.listens
+    listens = next(training.shards("listens"))
     listeners = min(len(listens), int(listens.offsets.searchsorted(MOST_LISTENS)))
     pairs = cooccurrences(listens.between(0, listeners), CLOSE, training.compute)
     pairs = pairs.filter(pl.col("count") >= FEWEST_TIMES)
@@ -50,10 +51,8 @@ def write_together(folder: Path, training: Training) -> int:
     return len(pairs)
 
 
-def write_rival(folder: Path, rival: Embedding, split: Training, track_ids: pl.Series) -> None:
-    """A split's model, for its most listened warm tracks, numbered as in `track_ids`."""
-    rows = np.arange(len(track_ids))
-    numbers = split.tracks["track_id"].replace_strict(track_ids, rows, default=-1).to_numpy()
-    warm = np.flatnonzero(split.warm & rival.known & (numbers >= 0))
+def write_rival(folder: Path, rival: Embedding, split: Training, numbers: Numbers) -> None:
+    """A split's model, for its most listened warm tracks. `numbers` are theirs in the version."""
+    warm = np.flatnonzero(split.warm & rival.known & (numbers != NO_TRACK))
     warm = warm[best_first(split.counts[warm], MOST_RIVAL_TRACKS)]
     Rival.write(folder, numbers[warm], rival.vectors[warm])

@@ -15,6 +15,7 @@ from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.similarity import Tracks
 from itemrec_assets.publishing.candidate import Method
+from itemrec_assets.publishing.renumbering import rows_in
 from itemrec_assets.serving.release import Release
 
 RECALL_KEPT = 0.95
@@ -71,7 +72,7 @@ def _recall(
 
 def overlap(candidate: Release, published: Release) -> float:
     """The share of the published top-20 entries that stay, over a sample of the common tracks."""
-    common = np.flatnonzero(_rows_in(published.tracks, candidate.tracks)[:-1] != NO_TRACK)
+    common = np.flatnonzero(rows_in(published.tracks, candidate.tracks)[:-1] != NO_TRACK)
     seeds = np.random.default_rng(0).permutation(common)[: 5 * SEEDS]
     old, new = lists_of(published, candidate.tracks, seeds), candidate.lists[0][seeds, :TOP]
     stayed = (old[:, :, None] == new[:, None, :]).any(axis=2) & (old != NO_TRACK)
@@ -80,18 +81,12 @@ def overlap(candidate: Release, published: Release) -> float:
 
 def lists_of(release: Release, tracks: pl.DataFrame, seeds: Tracks) -> NDArray[np.int32]:
     """A release's top 20 for some seeds, with seeds and lists both numbered as in `tracks`."""
-    rows = _rows_in(release.tracks, tracks)[seeds]
+    rows = rows_in(release.tracks, tracks)[seeds]
     lists = np.where(rows[:, None] == NO_TRACK, NO_TRACK, release.lists[0][rows, :TOP])
-    return _rows_in(tracks, release.tracks)[lists]
-
-
-def _rows_in(table: pl.DataFrame, tracks: pl.DataFrame) -> NDArray[np.int32]:
-    """Each of `tracks` as a row of `table`. One more entry at the end maps NO_TRACK to itself."""
-    numbers = pl.int_range(len(table), dtype=pl.Int32, eager=True)
-    rows = tracks["track_id"].replace_strict(table["track_id"], numbers, default=NO_TRACK)
-    return np.append(rows.to_numpy(), NO_TRACK).astype(np.int32)
+    return rows_in(tracks, release.tracks)[lists]
 
 
 def _tracks_listed(release: Release) -> int:
-    top = release.lists[0][:, :TOP]
-    return int(np.count_nonzero(np.bincount(top[top != NO_TRACK])))
+    listed = np.zeros(len(release.tracks) + 1, bool)  # the last is NO_TRACK's
+    listed[release.lists[0][:, :TOP]] = True
+    return int(np.count_nonzero(listed[:-1]))

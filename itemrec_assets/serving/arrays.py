@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from mmap import PAGESIZE
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,15 @@ def save(folder: Path, name: str, array: NDArray[Any]) -> None:
 def mapped(folder: Path, name: str) -> NDArray[Any]:
     # As a plain array, since indexing np.memmap runs Python code.
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
+
+def preload(holder: object) -> None:
+    """Reads a byte from each page of the arrays that an object and its parts have mapped."""
+    for part in list(getattr(holder, "__dict__", {}).values()):
+        if isinstance(part, np.ndarray | memoryview):
+            np.asarray(part).reshape(-1).view(np.uint8)[::PAGESIZE].sum()
+        else:
+            preload(part)
 
 
 def keys_of(texts: Iterable[str]) -> NDArray[np.uint64]:

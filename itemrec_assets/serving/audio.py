@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from itemrec_assets.features.audio.encoder import SOURCES, Encoders, load_encoders, save_encoders
-from itemrec_assets.features.audio.extra import require_audio_extra
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.extras import require_extra
 from itemrec_assets.project.tables import SOUND
 from itemrec_assets.serving.arrays import NONE, Floats, Mask, Numbers, mapped, save
 from itemrec_assets.serving.cells import Cells, write_cells
@@ -52,7 +52,7 @@ class Audio:
             )
         if not file.is_file():
             raise ItemrecError(f"There is no file {file}. Check the path.")
-        require_audio_extra()
+        require_extra("audio")
         from itemrec_assets.features.audio.decoding import Unusable, decode
         from itemrec_assets.features.audio.pooling import pooled
 

@@ -1,7 +1,9 @@
 """Queries in the audio embedding: what sounds like a track or a file, and which tags suit it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.lineup import Lineup
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.rules import Rules
-from itemrec_assets.serving.scan import descending
+from itemrec_assets.serving.scan import scan
 
 File = str | os.PathLike[str]
 
@@ -39,12 +41,12 @@ def hear(model: Model, file: File) -> Floats:
     return audio_of(model).hear(Path(file).expanduser())
 
 
-def like_file(model: Model, file: File, n: int, rules: Rules) -> list[Hit]:
-    return _nearest(model, hear(model, file), None, n, rules)
+def like_file(model: Model, file: File, n: int, rules: Rules, probes: Sequence[int]) -> list[Hit]:
+    return _nearest(model, hear(model, file), None, n, rules, probes)
 
 
-def like_track(model: Model, track: int, n: int, rules: Rules) -> list[Hit]:
-    return _nearest(model, _direction(model, track), np.array([track]), n, rules)
+def like_track(model: Model, track: int, n: int, rules: Rules, probes: Sequence[int]) -> list[Hit]:
+    return _nearest(model, _direction(model, track), np.array([track]), n, rules, probes)
 
 
 def tags_of(model: Model, sound: int | File, n: int) -> list[Tag]:
@@ -69,9 +71,14 @@ def _direction(model: Model, track: int) -> Floats:
 
 
 def _nearest(
-    model: Model, direction: Floats, seeds: Numbers | None, n: int, rules: Rules
+    model: Model,
+    direction: Floats,
+    seeds: Numbers | None,
+    n: int,
+    rules: Rules,
+    probes: Sequence[int],
 ) -> list[Hit]:
     audio = audio_of(model)
-    tracks = np.flatnonzero(rules.allowed(model, seeds) & audio.known)
-    ranking = descending(tracks, audio.cosines(tracks, direction))
+    score = partial(audio.cosines, direction=direction)
+    ranking = scan(audio.cells, direction, score, rules.allowed(model, seeds) & audio.known, probes)
     return Lineup(model.catalogue, rules.caps, barred=seeds).fill(ranking, n).hits()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,7 @@ class Named:
         self.tracks = Groups(folder, f"{kind}_tracks")
         """Most listened first."""
         self.vectors: Floats = mapped(folder, f"{kind}_vectors")
+        self.lengths: Floats = mapped(folder, f"{kind}_lengths")
         self._numbers = Lookup(folder, f"{kind}_names")
 
     def __len__(self) -> int:
@@ -77,6 +79,11 @@ class Catalogue:
 
     def __len__(self) -> int:
         return len(self.song_of)
+
+    @cached_property
+    def listened(self) -> bool:
+        """Not so where a music folder was published with no log."""
+        return bool(self.listeners.any())
 
     def named(self, kind: str) -> Named:
         return {"artist": self.artists, "tag": self.tags}[kind]

@@ -8,7 +8,8 @@ from itemrec_assets.project.directions import learn_centres, unit
 from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, mapped, save
 
 CELLS_A_TRACK = 2
-BLOCK = 4096
+MOST_CELLS = 4000  # reached at four million tracks, beyond which the work is linear
+BLOCK = 1024
 
 
 class Cells:
@@ -18,7 +19,11 @@ class Cells:
         """Tracks x CELLS_A_TRACK."""
         self._tracks = Groups(folder, "cell_tracks")
 
-    def best(self, query: Floats, tracks: int) -> Numbers:
+    def __len__(self) -> int:
+        """The number of tracks that are in cells."""
+        return len(self._tracks.members) // CELLS_A_TRACK
+
+    def _best(self, query: Floats, tracks: int) -> Numbers:
         """The cells nearest to a vector, nearest first: enough to hold so many entries."""
         order = np.argsort(-(self.centres @ query))
         held = np.diff(self._tracks.offsets)[order].cumsum()
@@ -26,7 +31,7 @@ class Cells:
 
     def near(self, query: Floats, tracks: int, also: Numbers | None = None) -> Numbers:
         """The tracks in the best cells and in `also`, each once, in order of number."""
-        parts = [self._tracks[cell] for cell in self.best(query, tracks).tolist()]
+        parts = [self._tracks[cell] for cell in self._best(query, tracks).tolist()]
         found = np.sort(np.concatenate(parts if also is None else [*parts, also]))
         return found[np.append(True, found[1:] != found[:-1])]
 
@@ -35,10 +40,10 @@ def write_cells(folder: Path, vectors: Floats, known: Mask | None = None) -> Non
     """A track that `known` leaves out is in no cell."""
     of_tracks = np.full((len(vectors), CELLS_A_TRACK), NONE, np.int32)
     tracks = np.arange(len(vectors)) if known is None else np.flatnonzero(known)
-    vectors = vectors if known is None else vectors[known]
-    centres = learn_centres(vectors, max(1, min(len(vectors), round(2 * len(vectors) ** 0.5))))
-    blocks = (unit(vectors[start : start + BLOCK]) for start in range(0, len(vectors), BLOCK))
-    cells = np.concatenate([_two_cells(block, centres) for block in blocks]).astype(np.int32)
+    count = max(1, min(len(tracks), round(2 * len(tracks) ** 0.5), MOST_CELLS))
+    centres = learn_centres(vectors if known is None else vectors[known], count)
+    blocks = (vectors[tracks[start : start + BLOCK]] for start in range(0, len(tracks), BLOCK))
+    cells = np.concatenate([_two_cells(unit(block), centres) for block in blocks]).astype(np.int32)
     of_tracks[tracks] = cells
     save(folder, "cell_centres", centres)
     save(folder, "track_cells", of_tracks)

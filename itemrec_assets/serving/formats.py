@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from urllib.parse import quote
 
 from rich.cells import cell_len, set_cell_size
@@ -19,6 +20,15 @@ SPOTIFY_ID = re.compile(
 )
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 WIDEST = 40  # of a title or an artist in the table
+
+FileOf = Callable[[str], Path | None]
+"""From a track's id to the file that plays it."""
+
+
+def formatted(hits: Sequence[Hit], format: str, file_of: FileOf = lambda _: None) -> str:
+    if format == "m3u":
+        return as_m3u(hits, file_of)
+    return {"table": as_table, "json": as_json, "csv": as_csv, "links": as_links}[format](hits)
 
 
 def one_line(text: str) -> str:
@@ -54,11 +64,11 @@ def as_csv(hits: Sequence[Hit]) -> str:
     return text.getvalue()
 
 
-def as_m3u(hits: Sequence[Hit]) -> str:
+def as_m3u(hits: Sequence[Hit], file_of: FileOf) -> str:
     lines = ["#EXTM3U"]
     for hit in hits:
         seconds = round(hit.duration_ms / 1000) if hit.duration_ms else -1
-        place = spotify_link(hit.track_id) or quote(hit.track_id, safe="/:")
+        place = _location(hit.track_id, file_of(hit.track_id))
         lines += [f"#EXTINF:{seconds},{one_line(hit.label)}", place]
     return "\n".join(lines) + "\n"
 
@@ -76,6 +86,12 @@ def spotify_link(track_id: str) -> str | None:
     return f"https://open.spotify.com/{match[1] or 'track'}/{match[2]}" if match else None
 
 
+def _location(track_id: str, file: Path | None) -> str:
+    if file:
+        return file.as_uri() if CONTROL.search(str(file)) else str(file)
+    return spotify_link(track_id) or quote(track_id, safe="/:")
+
+
 def _shortened(text: str) -> str:
     text = one_line(text)
     return text if cell_len(text) <= WIDEST else set_cell_size(text, WIDEST - 1) + "…"
@@ -87,12 +103,3 @@ def _cell(value: object) -> object:
         return value
     text = one_line(value)
     return f"'{text}" if FORMULA.match(text) else text
-
-
-FORMATS: dict[str, Callable[[Sequence[Hit]], str]] = {
-    "table": as_table,
-    "json": as_json,
-    "csv": as_csv,
-    "m3u": as_m3u,
-    "links": as_links,
-}

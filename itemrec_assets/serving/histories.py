@@ -1,11 +1,10 @@
 """What each user has heard: a SQLite row a user, outside the versions so that it can be erased."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,19 +13,15 @@ from itemrec_assets.project.files import replacing_file, sweep
 from itemrec_assets.serving.arrays import keys_of
 from itemrec_assets.serving.versions import Published
 
-if TYPE_CHECKING:
-    import polars as pl
-
 # A track is held as the key of its id, which means the same in every version.
 LISTEN = np.dtype(
     [("key", "<u8"), ("last_played", "<i8"), ("plays", "<i4"), ("skipped", "?"), ("positive", "?")]
 )
 Listens = NDArray[np.void]
-ROWS_A_SHARD = 10_000_000
 
 
-def write_histories(published: Published, rows: "pl.LazyFrame") -> None:
-    """Replaces every history, from rows of user_id, track_id and the other fields of LISTEN."""
+def write_histories(published: Published, histories: Iterable[tuple[str, Listens]]) -> int:
+    """Replaces every history by these, each with its user's id. Returns their number."""
     path = _database(published)
     with (
         published.lock("histories"),
@@ -34,13 +29,18 @@ def write_histories(published: Published, rows: "pl.LazyFrame") -> None:
         closing(sqlite3.connect(draft)) as db,
     ):
         db.executescript(
-            """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;
-            CREATE TABLE histories (user BLOB PRIMARY KEY, listens BLOB NOT NULL)"""
+            """PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+            PRAGMA secure_delete = ON;
+            CREATE TABLE histories (user BLOB NOT NULL, listens BLOB NOT NULL)"""
         )
-        db.executemany("INSERT INTO histories VALUES (?, ?)", _packed(rows))
+        rows = ((_user_key(user_id), listens.tobytes()) for user_id, listens in histories)
+        count = db.executemany("INSERT INTO histories VALUES (?, ?)", rows).rowcount
+        # Last, so that it is one sort and not a write at a random place for each user.
+        db.execute("CREATE UNIQUE INDEX histories_by_user ON histories (user)")
         db.commit()
         # A killed `forget_history` leaves a journal, which must not be played into the new file.
         path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+    return count
 
 
 def read_history(published: Published, user_id: str) -> Listens | None:
@@ -97,32 +97,3 @@ def _connect(published: Published) -> sqlite3.Connection:
 def _user_key(user_id: str) -> bytes:
     """A digest, so that the file names nobody."""
     return sha256(user_id.encode(errors="surrogatepass")).digest()[:16]
-
-
-def _packed(rows: "pl.LazyFrame") -> Iterator[tuple[bytes, bytes]]:
-    import polars as pl  # queries read this module, and cannot afford the import
-
-    shards = rows.select(pl.len()).collect().item() // ROWS_A_SHARD + 1
-    for shard in range(shards):
-        merged = (
-            rows.filter(pl.col("user_id").hash() % shards == shard)
-            .group_by("user_id", "track_id")
-            .agg(
-                pl.col("last_played").max().dt.epoch("s"),
-                pl.col("plays").sum(),
-                pl.col("skipped").all(),
-                pl.col("positive").any(),
-            )
-            .sort("user_id", "last_played", "track_id")
-            .collect()
-        )
-        ids = merged["track_id"].unique()
-        keys = merged["track_id"].replace_strict(ids, pl.Series(keys_of(ids)))
-        merged = merged.with_columns(key=keys)
-        listens = np.empty(len(merged), LISTEN)
-        for field in LISTEN.names or ():
-            listens[field] = merged[field].to_numpy()
-        start = 0
-        for count, user_id in merged["user_id"].rle().struct.unnest().iter_rows():
-            yield _user_key(user_id), listens[start : start + count].tobytes()
-            start += count

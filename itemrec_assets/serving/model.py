@@ -1,13 +1,23 @@
 """One version, opened, with the withdrawals in force. A query sees one `Model` throughout."""
 
 import copy
+import threading
 from collections.abc import Iterable
 
 import numpy as np
 
 from itemrec_assets.project.directions import unit
 from itemrec_assets.project.similarity import similarity
-from itemrec_assets.serving.arrays import NONE, Floats, Groups, Mask, Numbers, Texts, mapped
+from itemrec_assets.serving.arrays import (
+    NONE,
+    Floats,
+    Groups,
+    Mask,
+    Numbers,
+    Texts,
+    mapped,
+    preload,
+)
 from itemrec_assets.serving.audio import Audio
 from itemrec_assets.serving.catalogue import Catalogue
 from itemrec_assets.serving.cells import Cells
@@ -24,7 +34,7 @@ BLOCK = 512  # vectors gathered at a time, to stay in the processor's cache
 class Model:
     """Every file is opened here and now, so that pruning the version does no harm later."""
 
-    def __init__(self, published: Published, version: str) -> None:
+    def __init__(self, published: Published, version: str, eager: bool = False) -> None:
         self.version = version
         self.manifest = published.manifest(version)
         self.folder = folder = published.path(version)
@@ -42,6 +52,8 @@ class Model:
         self.list_tracks: Numbers = mapped(folder, "list_tracks")
         self.list_scores: Floats = mapped(folder, "list_scores")
         self._withdraw(())
+        if eager:  # or each of a query's scattered reads may wait for the disk
+            threading.Thread(target=preload, args=[self], daemon=True).start()
 
     def without(self, withdrawn: Iterable[str]) -> "Model":
         """The same version with just these ids withdrawn."""

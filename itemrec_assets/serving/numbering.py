@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from itemrec_assets.knowledge.catalogue import spelt, title_key
+from itemrec_assets.project.directions import lengths_of, unit
 from itemrec_assets.project.names import name_key
 from itemrec_assets.serving.arrays import (
     NONE,
@@ -16,13 +17,12 @@ from itemrec_assets.serving.arrays import (
     Texts,
     best_first,
     save,
-    unit,
 )
 
 FAMOUS = 4000
 
 
-def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None:
+def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats, lengths: Floats) -> None:
     """The files that `Catalogue` maps."""
     tracks = tracks.with_row_index("track").with_columns(year=pl.col("release_date").dt.year())
     shown = pl.struct("track_id", "title", "artist", "album", "year", "duration_ms")
@@ -37,11 +37,9 @@ def write_catalogue(folder: Path, tracks: pl.DataFrame, vectors: Floats) -> None
 
     tagged = _write_named(folder, "tag", tracks, "tags")
     # Hits collect every tag, so a track says less about each the more of them it has.
-    save(folder, "tag_vectors", _mean_vectors(tagged, pl.len().over("track") ** -2.0, vectors))
+    _write_means(folder, "tag", tagged, pl.len().over("track") ** -2.0, vectors, lengths)
     credits = _write_named(folder, "artist", tracks, "creators")
-    save(
-        folder, "artist_vectors", _mean_vectors(credits, (pl.col("listeners") + 1).sqrt(), vectors)
-    )
+    _write_means(folder, "artist", credits, (pl.col("listeners") + 1).sqrt(), vectors, lengths)
     main = credits.unique("track", keep="first").select("track", main="number")
     tracks = tracks.join(main, on="track", how="left", maintain_order="left")
     save(folder, "artists", tracks["main"].fill_null(NONE).to_numpy().astype(np.int32))
@@ -66,14 +64,19 @@ def _write_named(folder: Path, kind: str, tracks: pl.DataFrame, column: str) -> 
     return rows
 
 
-def _mean_vectors(rows: pl.DataFrame, weight: pl.Expr, vectors: Floats) -> Floats:
+def _write_means(
+    folder: Path, kind: str, rows: pl.DataFrame, weight: pl.Expr, vectors: Floats, lengths: Floats
+) -> None:
     """For each number: the weighted direction of its tracks, at the length of the longest."""
     numbers, tracks = rows["number"].to_numpy(), rows["track"].to_numpy()
     weights = rows.select(weight.cast(pl.Float32)).to_series().to_numpy()
     shape = rows["number"].n_unique(), len(vectors)
-    lengths = np.zeros(shape[0], np.float32)
-    np.maximum.at(lengths, numbers, np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[tracks])
-    return unit(sparse.csr_array((weights, (numbers, tracks)), shape) @ vectors) * lengths[:, None]
+    longest = np.zeros(shape[0], np.float32)
+    np.maximum.at(longest, numbers, lengths[tracks])
+    means = unit(sparse.csr_array((weights, (numbers, tracks)), shape) @ vectors)
+    means *= longest[:, None]
+    save(folder, f"{kind}_vectors", means)
+    save(folder, f"{kind}_lengths", lengths_of(means))
 
 
 def _songs(tracks: pl.DataFrame) -> pl.Series:

@@ -94,7 +94,8 @@ def discover(
 ) -> list[Hit]:
     taste = Taste(model, history, np.ones(len(history.tracks), bool), bool(rules.podcasts))
     probes = probes if taste.direction.any() else ()
-    ranking = scan(model, taste.direction, taste.score, rules.allowed(model), probes, taste.listed)
+    allowed = rules.allowed(model)
+    ranking = scan(model.cells, taste.direction, taste.score, allowed, probes, taste.listed)
     lineup = Lineup(model.catalogue, rules.caps, barred=history.tracks)
     return taste.explained(lineup.fill(ranking, n))
 

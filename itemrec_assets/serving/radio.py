@@ -71,7 +71,7 @@ def radio(model: Model, station: Station, n: int, rules: Rules, probes: Sequence
     thumbed = [term.subject.number for term in likes + dislikes if term.subject.kind == "track"]
     barred = np.append(played, thumbed).astype(np.int64)
     pool, lineup = (Lineup(model.catalogue, rules.caps, barred, played) for _ in range(2))
-    ranking = partial(scan, model, direction, score, allowed, probes, _around(model, seeds))
+    ranking = partial(scan, model.cells, direction, score, allowed, probes, _around(model, seeds))
     pool.fill(ranking(), n + CHOICES)
     _walk(model, pool, lineup, model.directions(played[-1:])[0] if len(played) else direction, n)
     # The walk stops short only where the caps rule out all of its choices.

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving import by_sound, personal
+from itemrec_assets.serving import by_sound, personal, playback
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.graph.forms import FORMS
 from itemrec_assets.serving.graph.panel import Doubt, Panel, about, unsettled
@@ -37,17 +37,23 @@ class Recommender:
     Every query takes the fields of `Rules` as further keywords.
     """
 
-    def __init__(self, published: Published, exact: bool = False) -> None:
+    def __init__(self, published: Published, exact: bool = False, preload: bool = False) -> None:
         self.published = published
         self.probes = () if exact else PROBES
+        self._preload = preload
         self._lock = threading.Lock()
         self._marks = published.marks()
         self._model = self._open_current().without(published.withdrawn())
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str], exact: bool = False) -> "Recommender":
-        """From a project's folder or a published one. `exact` scores every track, every time."""
-        return cls(Published.find(Path(folder).expanduser().absolute()), exact)
+    def open(
+        cls, folder: str | os.PathLike[str], exact: bool = False, preload: bool = False
+    ) -> "Recommender":
+        """From a project's folder or a published one. `exact` scores every track, every time.
+
+        `preload` reads each version into memory in the background, for a process that stays.
+        """
+        return cls(Published.find(Path(folder).expanduser().absolute()), exact, preload)
 
     def model(self) -> Model:
         """The current version, less the tracks that are withdrawn at this moment."""
@@ -72,6 +78,10 @@ class Recommender:
         known = {hit.track_id: hit for hit in model.catalogue.hits(tracks, [0] * len(tracks))}
         return [known.get(track_id) for track_id in ids]
 
+    def file_of(self, track_id: str) -> Path | None:
+        """The audio file that plays a track, if this machine has it."""
+        return playback.audio_file(self.model(), track_id)
+
     def similar(
         self, seed: str, n: int = 20, *, similarity: Similarity = "served", **rules: Any
     ) -> list[Hit]:
@@ -91,7 +101,7 @@ class Recommender:
     def similar_to_file(self, audio_file: by_sound.File, n: int = 20, **rules: Any) -> list[Hit]:
         """Tracks that sound like a WAV, FLAC, Ogg or MP3 file."""
         _check_count(n)
-        return by_sound.like_file(self.model(), audio_file, n, Rules(**rules))
+        return by_sound.like_file(self.model(), audio_file, n, Rules(**rules), self.probes)
 
     def tags_from_sound(
         self, track: str | None = None, n: int = 5, *, audio_file: by_sound.File | None = None
@@ -238,7 +248,7 @@ class Recommender:
         while True:
             version = self.published.require_current()
             try:
-                return Model(self.published, version)
+                return Model(self.published, version, self._preload)
             except (ItemrecError, OSError, ValueError, EOFError) as error:
                 if self.published.current() != version:
                     continue  # it was replaced and pruned while being opened

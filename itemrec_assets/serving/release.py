@@ -16,10 +16,11 @@ from itemrec_assets.features.audio.encoder import Encoders
 from itemrec_assets.knowledge.build import catalogue_graph
 from itemrec_assets.knowledge.facts import search_facts
 from itemrec_assets.knowledge.graph import Graph
+from itemrec_assets.project.directions import lengths_of
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.project.tables import AUDIO_FILE, SOUND
-from itemrec_assets.serving.arrays import Numbers, mapped, save
+from itemrec_assets.serving.arrays import Floats, Numbers, mapped, save
 from itemrec_assets.serving.audio import AUDIO, write_audio
 from itemrec_assets.serving.cells import Cells, write_cells
 from itemrec_assets.serving.explore.exhibits import write_audio_files
@@ -31,6 +32,7 @@ from itemrec_assets.serving.search.schema import LISTENING
 from itemrec_assets.serving.versions import FORMAT, MANIFEST, Published
 
 TRACKS = "tracks.parquet"
+BYTES_A_TRACK = 2500  # beside its vector: its list, and its part of the graph and the index
 log = logging.getLogger(__name__)
 
 ListArrays = tuple[NDArray[np.int32], NDArray[np.float32]]
@@ -42,6 +44,11 @@ class Release(NamedTuple):
     tracks: pl.DataFrame
     vectors: NDArray[np.float32]
     lists: ListArrays
+
+
+def memory_to_publish(tracks: int, factors: int) -> int:
+    """The bytes that `write_version` holds at its peak, with the model's mapped files."""
+    return tracks * (4 * factors + BYTES_A_TRACK)
 
 
 def write_version(
@@ -64,15 +71,16 @@ def write_version(
     vectors = np.asarray(vectors, np.float32)
     if not 0 < len(tracks) == len(vectors) == len(lists[0]) == len(lists[1]):
         raise ValueError("Tracks, vectors and lists must have the same rows, and at least one")
-    if not np.isfinite(vectors).all():
+    lengths = lengths_of(vectors)
+    if not np.isfinite(lengths).all():
         raise ItemrecError("The model has vectors that are not finite, so it was not published.")
     with published.lock("release"):
         target = published.next_path()
         log.info("Writing version %s, of %d tracks", target.name, len(tracks))
         with replacing_folder(target) as folder:
             tracks.write_parquet(folder / TRACKS)
-            _write_model(folder, vectors, lists)
-            write_catalogue(folder, tracks, vectors)
+            _write_model(folder, vectors, lengths, lists)
+            write_catalogue(folder, tracks, vectors, lengths)
             cells = {LISTENING: Cells(folder).of_tracks}
             if encoders:
                 sounds, has_file = audio_vectors(tracks, encoders), having(tracks, SOUND.name)
@@ -112,9 +120,9 @@ def _write_knowledge(
     build_index(tracks, folder / SEARCH, cells, *search_facts(graph))
 
 
-def _write_model(folder: Path, vectors: NDArray[np.float32], lists: ListArrays) -> None:
+def _write_model(folder: Path, vectors: Floats, lengths: Floats, lists: ListArrays) -> None:
     save(folder, "vectors", vectors)
-    save(folder, "lengths", np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+    save(folder, "lengths", lengths)
     save(folder, "list_tracks", np.asarray(lists[0], np.int32))
     save(folder, "list_scores", np.asarray(lists[1], np.float32))
     write_cells(folder, vectors)

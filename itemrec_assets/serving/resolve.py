@@ -115,8 +115,9 @@ def _named(model: Model, text: str, kinds: Sequence[Kind]) -> list[Subject]:
         fame, best = max((_fame(model, group), group) for group in groups)
         return [best, *(song for song in songs if catalogue.listeners[song.number] > fame)]
     if not songs and "artist" in kinds and text.strip():
-        band = catalogue.artists.number(f"the {text}")
-        return [] if band is None else [Subject("artist", band)]
+        bare = text[4:] if text.lower().startswith("the ") else text
+        bands = (catalogue.artists.number(name) for name in (f"the {text}", f"{bare}, the"))
+        return [Subject("artist", band) for band in bands if band is not None][:1]
     return songs
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from itemrec_assets.serving.arrays import Floats, Mask, Numbers, best_first
+from itemrec_assets.serving.cells import Cells
 from itemrec_assets.serving.lineup import Ranking
-from itemrec_assets.serving.model import Model
 
 Scorer = Callable[[Numbers], Floats]
 
@@ -15,7 +15,7 @@ TRUSTED = 8  # a try's best one track in this many is as good as an exact scan's
 
 
 def scan(
-    model: Model,
+    cells: Cells,
     direction: Floats,
     score: Scorer,
     allowed: Mask,
@@ -31,7 +31,7 @@ def scan(
         if count <= entries:
             break
         # A filter thins out the cells, so that more of them must be read.
-        tracks = model.cells.near(direction, int(entries * len(allowed) / count), also)
+        tracks = cells.near(direction, int(entries * len(cells) / count), also)
         tracks = tracks[allowed[tracks]]
         yield from descending(tracks, score(tracks), len(tracks) // TRUSTED)
     tracks = np.flatnonzero(allowed)

@@ -25,7 +25,7 @@ def similar_tracks(
     model: Model, seed: int, n: int, by: Similarity, rules: Rules, probes: Sequence[int]
 ) -> list[Hit]:
     if by == "audio":
-        return like_track(model, seed, n, rules)
+        return like_track(model, seed, n, rules, probes)
     seeds = np.array([seed])
     allowed = rules.allowed(model, seeds)
     if by == "served":
@@ -43,15 +43,15 @@ def similar_artists(model: Model, artist: int, n: int, by: Similarity, rules: Ru
     catalogue = model.catalogue
     own = catalogue.artists.tracks[artist]
     allowed = rules.allowed(model, own)
-    vectors = catalogue.artists.vectors
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors, lengths = catalogue.artists.vectors, catalogue.artists.lengths
     products = vectors @ vectors[artist]
     scores = similarity("limited" if by == "served" else by, products, lengths[artist], lengths)
 
     def ranking() -> Ranking:
-        leading = np.bincount(catalogue.artist_of[allowed] + 1, minlength=len(scores) + 1)[1:]
-        leading[artist] = 0
-        others = np.flatnonzero(leading)
+        others = np.arange(len(scores))
+        if 2 * np.count_nonzero(allowed) < len(allowed):  # most artists would be tried in vain
+            others = np.flatnonzero(np.bincount(catalogue.artist_of[allowed] + 1)[1:])
+        others = others[others != artist]
         for artists, best in descending(others, scores[others]):
             for other, score in zip(artists.tolist(), best, strict=True):
                 tracks = catalogue.artists.tracks[other]
@@ -89,4 +89,4 @@ def _by_vector(
             return model.popularity[tracks] - 1
         return similarity(function, model.products(tracks, vector), length, model.lengths[tracks])
 
-    return scan(model, vector, score, allowed, probes if length else ())
+    return scan(model.cells, vector, score, allowed, probes if length else ())

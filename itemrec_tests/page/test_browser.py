@@ -168,6 +168,8 @@ def test_the_map_finds_pans_and_opens_a_track(page):
 def test_quality_shows_the_manifests_figures(page):
     page.goto("/#/quality")
     expect_heading(page, "Version v0001")
+    link = page.get_by_role("link", name="the Dagster UI")
+    expect(link).to_have_attribute("href", "http://127.0.0.1:3000")
     first_bin = page.get_by_role("row", name="≤ 5").get_by_role("cell")
     expect(first_bin).to_have_text(["4", "0.450", "0.250"])
     expect(page.get_by_role("img", name="MPR: lower").locator("circle")).to_have_count(4)

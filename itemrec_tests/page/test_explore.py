@@ -4,7 +4,10 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
+from itemrec_assets.cli.main import main
+from itemrec_assets.serving.recommender import Recommender
 from itemrec_tests.page.catalogue import ROWS
 from itemrec_tests.serving.by_hand import publish, track
 from itemrec_tests.serving.running import serving
@@ -115,6 +118,19 @@ def test_only_a_catalogue_tracks_audio_is_served(client, folder):
         assert client.get("/explore/audio", params={"id": name}).status_code == 404
     ids = ["rock-0-1", gone, not_audio, none, path]
     assert client.post("/explore/playable", json={"ids": ids}).json() == ["rock-0-1"]
+
+
+def test_a_playlist_names_files_only_to_this_machine(client, client_of, folder):
+    file = str(Recommender.open(folder).file_of("rock-0-1"))
+    path = "/similar?seed=rock-0-0&n=2&format=m3u"
+    assert file.endswith("long.wav")
+    assert client.get(path).text.splitlines()[2::2] == [file, "rock-0-2"]
+    command = ["-C", str(folder), "similar", "rock-0-0", "-n2", "--format=m3u"]
+    assert CliRunner().invoke(main, command).stdout == client.get(path).text
+    remote = client_of(folder, "--token", "secret", "--dagster-url", "https://runs.example")
+    remote.headers["Authorization"] = "Bearer secret"
+    assert remote.get(path).text.splitlines()[2::2] == ["rock-0-1", "rock-0-2"]
+    assert remote.get("/explore/dagster").json() == "https://runs.example"
 
 
 def test_a_token_guards_all_but_the_pages_own_files(client_of, folder):

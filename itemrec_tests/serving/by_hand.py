@@ -1,10 +1,13 @@
 """Small published folders, made without any trainer."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
+from itemrec_assets.publishing.histories import histories_in
 from itemrec_assets.serving.histories import write_histories
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.release import write_version
@@ -75,10 +78,11 @@ def publish(project, rows, lists=None, depth=10):
     return Recommender.open(project)
 
 
-def listen(user_id, track_id, day, plays=2, positive=True, skipped=False):
+def listen(user_id, track_id, day, plays=2, positive=True, skipped=False, session=0):
     when = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=day)
     return {
         "user_id": user_id,
+        "session": session,
         "track_id": track_id,
         "timestamp": when,
         "last_played": when,
@@ -89,7 +93,10 @@ def listen(user_id, track_id, day, plays=2, positive=True, skipped=False):
 
 
 def remember(published, listens):
-    write_histories(published, pl.LazyFrame(listens))
+    rows = pl.DataFrame(listens)
+    with TemporaryDirectory() as folder:
+        rows.write_parquet(file := Path(folder, "listens.parquet"))
+        write_histories(published, histories_in([file], rows["track_id"].unique().sort()))
 
 
 def ids(hits):

@@ -18,6 +18,12 @@ def run(folder, *arguments):
     return CliRunner().invoke(main, ["-C", str(folder), *arguments])
 
 
+@pytest.mark.parametrize(("listeners", "heading"), [(5, "Listeners also like"), (0, "Sounds like")])
+def test_a_panel_speaks_of_listeners_only_if_there_are_any(tmp_path, listeners, heading):
+    publish(tmp_path, [track(name, listeners=listeners) for name in "ab"])
+    assert f"{heading}\n  Artist b\n" in run(tmp_path, "about", "Artist a").stdout
+
+
 @pytest.fixture(scope="module")
 def nasty(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nasty")

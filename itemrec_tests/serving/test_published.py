@@ -115,7 +115,8 @@ def test_sessions_merge_into_one_listen_a_track(tmp_path):
     published = Published(tmp_path)
     skip = {"plays": 1, "positive": False, "skipped": True}
     remember(
-        published, [listen("u", "a", 0), listen("u", "b", 1, **skip), listen("u", "a", 2, **skip)]
+        published,
+        [listen("u", "a", 0), listen("u", "b", 1, **skip), listen("u", "a", 2, session=1, **skip)],
     )
     listens = read_history(published, "u")
     assert listens[["plays", "skipped", "positive"]].tolist() == [

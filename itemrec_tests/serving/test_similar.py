@@ -132,6 +132,24 @@ def test_a_title_is_found_without_its_year_or_brackets(tmp_path):
         films.similar("Toy")
 
 
+def test_a_name_written_for_sorting_is_found_as_it_is_said(tmp_path):
+    titles = [
+        "Matrix, The (1999)", "Matrix Reloaded, The (2003)", "Beautiful Mind, A (2001)",
+        "Good, the Bad and the Ugly, The (Buono, il brutto, il cattivo, Il) (1966)",
+        "Atalante, L' (1934)", "Wall, The",
+    ]  # fmt: skip
+    rows = [track(str(at), at, title=title, artist=None) for at, title in enumerate(titles)]
+    films = publish(tmp_path, [*rows, track("help", artist="Beatles, The")])
+    said = [
+        "The Matrix", "the matrix reloaded", "A Beautiful Mind", "The Good, the Bad and the Ugly",
+        "L'Atalante", "The Wall",
+    ]  # fmt: skip
+    assert ids(map(films.track, said)) == list("012345")
+    assert ids(map(films.track, ["The Matrix (1999)", "Matrix", "Matrix, The"])) == list("000")
+    assert ids(films.search("The Matrix", n=1)) == ["0"]
+    assert ids(films.similar("0", artists="The Beatles")) == ["help"]
+
+
 def test_an_unknown_name_suggests_near_matches(names):
     with pytest.raises(NotFound, match="Adèle - Hello"):
         names.similar("adele helo")

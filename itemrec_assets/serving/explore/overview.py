@@ -20,7 +20,6 @@ class Overview:
     synthetic: bool
     tracks: int
     listened: bool
-    """Not so where a music folder was published with no log."""
     playback: bool
     """Some tracks have audio files."""
     popular: list[Hit]
@@ -39,7 +38,7 @@ def overview(model: Model) -> Overview:
         version=model.version,
         synthetic=model.manifest.get("synthetic", False),
         tracks=int(model.available.sum()),
-        listened=bool(catalogue.listeners.any()),
+        listened=catalogue.listened,
         playback=model.exhibits.audio is not None,
         popular=popular.hits(),
         artists=catalogue.artists.names.take(artists_by_fame(catalogue, tracks)[:ARTISTS]),

@@ -10,7 +10,8 @@ WIDTH = 96
 DATES = {"person": ("born", "died"), "group": ("formed", "disbanded")}
 
 
-def panel_text(panel: Panel) -> str:
+def panel_text(panel: Panel, listened: bool) -> str:
+    """With no log, nothing was `listened` to, and likeness goes by sound."""
     verbs = DATES.get(panel.kind, ("dated", "ended"))
     dates = (f"{v} {d}" for v, d in zip(verbs, (panel.began, panel.ended), strict=True) if d)
     facts = {
@@ -34,7 +35,7 @@ def panel_text(panel: Panel) -> str:
         _listed("Top songs", (h.title or h.track_id if own else h.label for h in panel.top_songs)),
         _listed("Albums", (f"{(a.date or '')[:4]:4}  {a.name}" for a in panel.albums)),
         _listed(
-            "Listeners also like",
+            "Listeners also like" if listened else "Sounds like",
             (h.artist or h.label if own else h.label for h in panel.listeners_also_like),
         ),
         _listed("Others of this name (see `itemrec about --unsettled`)", panel.namesakes),

@@ -18,7 +18,9 @@ MAX_BODY = 1_000_000
 STATUSES: dict[type[ItemrecError], int] = {NotFound: 404, Ambiguous: 409}
 
 
-def create_app(recommender: Recommender, token: str | None = None) -> FastAPI:
+def create_app(
+    recommender: Recommender, token: str | None = None, dagster_url: str | None = None
+) -> FastAPI:
     """Without a token, it answers only requests that are addressed to loopback."""
     app = FastAPI(
         title="itemrec",
@@ -29,6 +31,8 @@ def create_app(recommender: Recommender, token: str | None = None) -> FastAPI:
         exception_handlers={ItemrecError: _refused, RequestValidationError: _invalid},
     )
     app.state.recommender = recommender
+    app.state.local = not token
+    app.state.dagster_url = dagster_url
     app.state.registry = new_registry(recommender)
     for router in ROUTERS:
         app.include_router(router)

@@ -47,7 +47,7 @@ PlaylistQuery: Any = create_model(
 @router.get("/search", response_model=list[Hit])
 def search(request: Request, query: Annotated[SearchQuery, Query()]) -> Response:
     """Tracks by text, fields and taste."""
-    return query.reply(recommender_of(request).search(**query.keywords()))
+    return query.reply(request, recommender_of(request).search(**query.keywords()))
 
 
 @router.get("/suggest", response_model=list[Suggestion])
@@ -67,4 +67,4 @@ def about(request: Request, name: Annotated[Name, Query()], n: Few = 10) -> Resp
 @router.get("/playlist", response_model=list[Hit])
 def playlist(request: Request, query: Annotated[PlaylistQuery, Query()]) -> Response:
     """Tracks that pass all the graph queries given."""
-    return query.reply(recommender_of(request).playlist(**query.keywords()))
+    return query.reply(request, recommender_of(request).playlist(**query.keywords()))

@@ -9,12 +9,12 @@ from itemrec_assets.serving.arrays import NONE
 from itemrec_assets.serving.explore import dots
 from itemrec_assets.serving.explore.examples import examples
 from itemrec_assets.serving.explore.overview import overview
-from itemrec_assets.serving.explore.playback import MEDIA_TYPES, audio_file
 from itemrec_assets.serving.explore.reasons import explain
 from itemrec_assets.serving.explore.rivals import rival_lists
 from itemrec_assets.serving.explore.tags import tags_of
 from itemrec_assets.serving.http.queries import SimilarQuery, TracksQuery
 from itemrec_assets.serving.http.shapes import Name, json_reply, recommender_of
+from itemrec_assets.serving.playback import MEDIA_TYPES, audio_file
 from itemrec_assets.serving.resolve import NotFound, resolve
 
 router = APIRouter(prefix="/explore", include_in_schema=False)
@@ -25,6 +25,12 @@ Asked = Annotated[Name, Query()]
 @router.get("/overview")
 def beginning(request: Request) -> Response:
     return json_reply(overview(recommender_of(request).model()))
+
+
+@router.get("/dagster")
+async def dagster(request: Request) -> Response:
+    """The address of the Dagster UI."""
+    return json_reply(request.app.state.dagster_url)
 
 
 @router.get("/forms")

@@ -73,7 +73,7 @@ async def similar(request: Request) -> Response:
     answer = partial(recommender_of(request).similar, **query.keywords())
     # Reading a served list takes less time than handing the work to a thread would.
     quick = query.similarity == "served" and query.n <= QUICK and not (query.tag or query.year)
-    return query.reply(answer() if quick else await run_in_threadpool(answer))
+    return query.reply(request, answer() if quick else await run_in_threadpool(answer))
 
 
 @router.post("/similar/batch", response_model=list[BatchAnswer])
@@ -92,7 +92,7 @@ def similar_batch(request: Request, query: SimilarBatch) -> Response:
 @router.get("/radio", response_model=list[Hit])
 def radio(request: Request, query: Annotated[RadioQuery, Query()]) -> Response:
     """What a station plays next. The server keeps no state: send the whole station each time."""
-    return query.reply(recommender_of(request).radio(**query.keywords()))
+    return query.reply(request, recommender_of(request).radio(**query.keywords()))
 
 
 @router.post("/radio", response_model=list[Hit])
@@ -104,7 +104,7 @@ def radio_by_post(request: Request, query: RadioQuery) -> Response:
 @router.get("/for-user", response_model=list[Hit])
 def for_user(request: Request, query: Annotated[UserQuery, Query()]) -> Response:
     """New tracks for a known user or for a history, each with its reason."""
-    reply = query.reply(recommender_of(request).for_user(**query.keywords()))
+    reply = query.reply(request, recommender_of(request).for_user(**query.keywords()))
     reply.headers["Cache-Control"] = "no-store"
     return reply
 

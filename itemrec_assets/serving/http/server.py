@@ -16,14 +16,18 @@ from itemrec_assets.serving.recommender import Recommender
 log = logging.getLogger(__name__)
 
 
-def run_server(folder: Path, host: str, port: int, token: str | None) -> None:
+def run_server(
+    folder: Path, host: str, port: int, token: str | None, dagster_url: str | None = None
+) -> None:
     if not token and not is_loopback(host):
         raise ItemrecError(
             f"Serving on {host!r} needs a token, since personal lists reveal what people listened"
             " to. Set ITEMREC_TOKEN to a long random secret."
         )
-    recommender = Recommender.open(folder)
-    app = create_app(recommender, token)
+    if dagster_url and not dagster_url.startswith(("http://", "https://")):
+        raise ItemrecError(f"--dagster-url is {dagster_url!r}. Begin it with http:// or https://.")
+    recommender = Recommender.open(folder, preload=True)
+    app = create_app(recommender, token, dagster_url)
     # No access log: it would be a record of who asked for what.
     config = uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none")
     # Requests run side by side already, so BLAS's own threads would only compete with them.

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.catalogue import Hit
-from itemrec_assets.serving.formats import FORMATS
+from itemrec_assets.serving.formats import formatted
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.resolve import Unresolved
 
@@ -48,10 +48,14 @@ class Filtered(BaseModel):
 class ListQuery(Filtered):
     format: Literal["json", "csv", "m3u", "links"] = "json"
 
-    def reply(self, hits: Sequence[Hit]) -> Response:
+    def reply(self, request: Request, hits: Sequence[Hit]) -> Response:
         if self.format == "json":
             return json_reply([vars(hit) for hit in hits])
-        return Response(FORMATS[self.format](hits), media_type=MEDIA_TYPES[self.format])
+        if request.app.state.local:  # a path is of no use on another machine, and not its business
+            text = formatted(hits, self.format, recommender_of(request).file_of)
+        else:
+            text = formatted(hits, self.format)
+        return Response(text, media_type=MEDIA_TYPES[self.format])
 
 
 class Problem(BaseModel):

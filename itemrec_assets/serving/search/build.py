@@ -36,9 +36,9 @@ def build_index(
     folder.mkdir(parents=True, exist_ok=True)
     index = tantivy.Index(schema(), str(folder), reuse=False)
     index.config_reader("manual")
-    # One thread keeps the documents in order, and keeps up with the Python that makes them.
+    # One thread keeps the documents in order.
     writer = index.writer(HEAP_BYTES, num_threads=1)
     for document in documents(tracks, artist_facts, cells or {}):
-        writer.add_document(document)
+        writer.add_json(document)
     writer.commit()
     writer.wait_merging_threads()

@@ -1,17 +1,14 @@
 """A document for each track, artist and album: what the index knows of it, field by field."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import polars as pl
-import tantivy
 from anyascii import anyascii
 from numpy.typing import NDArray
 
-from itemrec_assets.project.names import song_title, words
+from itemrec_assets.knowledge.catalogue import spelt, title_key
+from itemrec_assets.project.names import name_key, words
 from itemrec_assets.serving.search import schema
 from itemrec_assets.serving.search.schema import Kind
 
@@ -20,20 +17,14 @@ POPULARITY_WEIGHT = 0.4
 KIND_WEIGHT: dict[Kind, float] = {"artist": 1.05, "track": 1.0, "album": 0.7}
 """A title track comes before its album, and an artist before their own tracks."""
 TOP_TRACKS = 3
+BATCH = 100_000
 
 Cells = Mapping[str, NDArray[np.integer]]
 """For each embedding's name, tracks x the cells that a track is in; -1 for none."""
-Row = dict[str, Any]
-
-_recurring_words = lru_cache(1 << 16)(words)
-_artist_token = lru_cache(1 << 16)(schema.artist_token)
-_tag_token = lru_cache(1 << 16)(schema.tag_token)
 
 
-def documents(
-    tracks: pl.DataFrame, artists: pl.DataFrame, cells: Cells
-) -> Iterator[tantivy.Document]:
-    """The most popular first, so that a query for popular documents stops early.
+def documents(tracks: pl.DataFrame, artists: pl.DataFrame, cells: Cells) -> Iterator[str]:
+    """Each as JSON. The most popular first, so that a query for popular documents stops early.
 
     `tracks` and `artists` have `genres` and `about`: what the graph adds.
     """
@@ -49,7 +40,8 @@ def documents(
         .sort("weight", descending=True, maintain_order=True)
         .with_columns(popular=pl.int_range(pl.len()) < schema.POPULAR_DOCUMENTS)
     )
-    return map(_document, table.iter_rows(named=True))
+    for batch in table.iter_slices(BATCH):
+        yield from _fields(batch).select(pl.struct(pl.all()).struct.json_encode()).to_series()
 
 
 def _cells(cells: Cells, n: int) -> pl.Series:
@@ -96,56 +88,80 @@ def _albums(tracks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _document(row: Row) -> tantivy.Document:
-    name, artist = row["name"], row["artist"] or ""
-    title, by, song = words(name), _recurring_words(artist), song_title(name)
-    title_key, by_key = "".join(title), "".join(by)
-    song_key = title_key if song == name else "".join(words(song))
-    main = row["creators"][0] if row["creators"] else artist
-    main_key = "".join(_recurring_words(main))
-    whole = {title_key, song_key, by_key + song_key, main_key + song_key, main_key + title_key}
-    credited = {by_key + title_key} if by else set()
-    if row["kind"] == "artist" and title[:1] == ["the"]:
-        whole.add("".join(title[1:]))
-    tags = [*row["tags"], *(row["genres"] or ())]
-    shown = (row["kind"], name, artist, main, row["listeners"])
-
-    document = tantivy.Document()
-    names = " ".join((*title, *by, *_run_together(name), *_run_together(artist)))
-    document.add_text(schema.NAMES, names if names.isascii() else _with_latin(names, name, artist))
-    document.add_text(schema.TAGS, " ".join(w for tag in tags for w in _recurring_words(tag)))
-    document.add_text(schema.ABOUT, " ".join(_recurring_words(row["about"] or "")))
-    document.add_text(schema.WHOLE, " ".join(whole - credited))
-    document.add_text(schema.CREDITED, " ".join(credited))
-    document.add_text(schema.TOKENS, " ".join(_tokens(row)))
-    document.add_unsigned(schema.TRACK, row["track"])
-    document.add_float(schema.PRIOR, 2 ** row["weight"] - 2)
-    document.add_bytes(schema.SHOWN, json.dumps(shown).encode())
-    return document
+def _fields(rows: pl.DataFrame) -> pl.DataFrame:
+    artist = pl.col("artist").fill_null("")
+    rows = rows.with_columns(artist, main=pl.col("creators").list.first().fill_null(artist))
+    tags = rows["tags"].list.concat(rows["genres"].fill_null([]))
+    shown = pl.struct("kind", "name", "artist", "main", "listeners").struct.json_encode()
+    fields = {
+        schema.NAMES: _spaced(spelt(rows["name"], _spellings), spelt(rows["artist"], _spellings)),
+        schema.TAGS: _each_spelt(tags, _plain),
+        schema.ABOUT: spelt(rows["about"], _plain),
+        **_whole_names(rows),
+        schema.TOKENS: _tokens(rows),
+        schema.TRACK: pl.col("track"),
+        schema.PRIOR: 2 ** pl.col("weight") - 2,
+        schema.SHOWN: shown.str.encode("base64"),
+    }
+    return rows.select(**fields).with_columns(pl.col(pl.String).fill_null(""))
 
 
-def _run_together(name: str) -> Iterable[str]:
-    """ "AC/DC" and "R.E.M." are also typed as "acdc" and "rem"."""
-    parts = (_recurring_words(chunk) for chunk in name.split() if not chunk.isalnum())
-    return ["".join(part) for part in parts if len(part) > 1]
+def _whole_names(rows: pl.DataFrame) -> dict[str, pl.Expr]:
+    title, song = pl.lit(spelt(rows["name"], name_key)), pl.lit(spelt(rows["name"], title_key))
+    by, main = pl.lit(spelt(rows["artist"], name_key)), pl.lit(spelt(rows["main"], name_key))
+    bands = rows.select(pl.when(kind="artist").then("name")).to_series()
+    credited = pl.when(by != "").then(by + title)
+    whole = (title, song, by + song, main + song, main + title, pl.lit(spelt(bands, _after_the)))
+    return {
+        schema.WHOLE: _spaced(*(pl.when(key.ne_missing(credited)).then(key) for key in whole)),
+        schema.CREDITED: credited,
+    }
 
 
-def _with_latin(names: str, name: str, artist: str) -> str:
-    """ "Кино" is also typed as "kino"."""
-    return " ".join((names, *words(anyascii(f"{name} {artist}"))))
+def _tokens(rows: pl.DataFrame) -> pl.Expr:
+    years = {year: schema.year_token(year) for year in rows["year"].drop_nulls().unique()}
+    of_a_track = _spaced(
+        spelt(rows["track_id"], schema.id_token),
+        spelt(rows["artist"].replace("", None), schema.artist_token),
+        _each_spelt(rows["creators"], schema.artist_token),
+        _each_spelt(rows["tags"], schema.tag_token),
+        pl.col("year").replace_strict(years, default=None, return_dtype=pl.String),
+        pl.when("top").then(pl.lit(schema.TOP_TRACK_BY_ARTIST)),
+    )
+    return _spaced(
+        pl.col("kind").replace_strict({kind: schema.kind_token(kind) for kind in KIND_WEIGHT}),
+        pl.col("cells"),
+        pl.when("popular").then(pl.lit(schema.POPULAR)),
+        pl.when(kind="track").then(of_a_track),
+    )
 
 
-def _tokens(row: Row) -> Iterator[str]:
-    yield schema.kind_token(row["kind"])
-    yield row["cells"]
-    if row["popular"]:
-        yield schema.POPULAR
-    if row["kind"] != "track":
-        return
-    yield schema.id_token(row["track_id"])
-    yield from map(_artist_token, {*row["creators"], row["artist"]} - {None})
-    yield from map(_tag_token, row["tags"])
-    if row["year"] is not None:
-        yield schema.year_token(row["year"])
-    if row["top"]:
-        yield schema.TOP_TRACK_BY_ARTIST
+def _spaced(*parts: pl.Expr | pl.Series) -> pl.Expr:
+    return pl.concat_str(parts, separator=" ", ignore_nulls=True)
+
+
+def _each_spelt(lists: pl.Series, spell: Callable[[str], str]) -> pl.Series:
+    names = lists.explode().drop_nulls().unique()
+    each = pl.element().replace_strict(names, spelt(names, spell), default=None)
+    return lists.list.eval(each).cast(pl.List(pl.String)).list.join(" ")
+
+
+def _plain(text: str) -> str:
+    return " ".join(words(text))
+
+
+def _spellings(name: str) -> str:
+    """Its words. "AC/DC" and "R.E.M." are also typed as "acdc" and "rem", and "Кино" as "kino"."""
+    found = words(name)
+    found += [name_key(chunk) for chunk in name.split() if _runs_together(chunk)]
+    plain = " ".join(found)
+    return plain if plain.isascii() else f"{plain} {_plain(anyascii(name))}"
+
+
+def _runs_together(chunk: str) -> bool:
+    return not chunk.isalnum() and len(words(chunk)) > 1
+
+
+def _after_the(name: str) -> str:
+    first, *rest = words(name) or [""]
+    return "".join(rest) if first == "the" else ""

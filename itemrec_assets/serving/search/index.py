@@ -103,7 +103,7 @@ class SearchIndex:
 
     def match(self, hits: Hits, place: int, text: Text) -> Match:
         shown = self._searcher.doc(hits.addresses[place])[schema.SHOWN][0]
-        kind, name, artist, main, listeners = json.loads(shown)
+        kind, name, artist, main, listeners = json.loads(shown).values()
         track, score = int(hits.tracks[place]), float(hits.scores[place])
         return Match(kind, track, name, artist, listeners, score, text.is_name(name, artist, main))
 

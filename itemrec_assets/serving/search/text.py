@@ -12,7 +12,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.project.names import name_key, song_title, words
+from itemrec_assets.project.names import article_first, name_key, song_title, words
 from itemrec_assets.serving.search import schema
 
 MAX_CHARACTERS = 400
@@ -117,7 +117,7 @@ class Text:
 
     def is_name(self, name: str, *artists: str) -> bool:
         """Whether the text is just this name, with or without its artist and its version."""
-        titles = {name_key(name), name_key(song_title(name))}
+        titles = {name_key(t) for n in {name, article_first(name)} for t in (n, song_title(n))}
         if not any(artists):
             return bool({self.key, f"the{self.key}"} & titles)
         credited = {name_key(artist) + title for artist in artists for title in titles}

@@ -7,7 +7,6 @@ import { heading, section } from "../parts/controls.js";
 import { empty } from "../parts/states.js";
 import { counted, day, figure, MODELS, number } from "../words.js";
 
-const DAGSTER = "http://127.0.0.1:3000/";
 const CHARTED = ["impl", "item", "itemc", "served", "itemx"];
 const LAST_BIN = "15000"; // it takes all the rest
 const FIGURES = {
@@ -19,12 +18,12 @@ const FIGURES = {
 const SYNTHETIC = "Synthetic data: these figures say nothing of real listeners.";
 
 export async function quality() {
-  const manifest = await get("model");
+  const [manifest, dagster] = await Promise.all([get("model"), get("explore/dagster")]);
   const { comparison, synthetic } = manifest;
   const marked = (title) => [title, synthetic && el("span.badge", "Synthetic data")];
   const unmeasured = "It takes a log that spans two periods. Add one, and run `itemrec run`.";
   const content = [
-    heading("Model quality", `Version ${manifest.version}`, summary(manifest)),
+    heading("Model quality", `Version ${manifest.version}`, summary(manifest, dagster)),
     synthetic && el("p.caveat", SYNTHETIC),
     comparison?.enough_data === false &&
       el("p.caveat", "The split has too little test data to trust these figures."),
@@ -39,7 +38,7 @@ export async function quality() {
   return { title: "Quality", content };
 }
 
-function summary({ created, tracks, data, gate = [], overlap }) {
+function summary({ created, tracks, data, gate = [], overlap }, dagster) {
   const numbers = Object.entries({
     Published: day(created),
     Tracks: number(tracks),
@@ -52,7 +51,9 @@ function summary({ created, tracks, data, gate = [], overlap }) {
     el(
       "p.note",
       "Runs, checks and lineage are in ",
-      el("a", { href: DAGSTER, target: "_blank", rel: "noreferrer" }, "the Dagster UI"),
+      dagster
+        ? el("a", { href: dagster, target: "_blank", rel: "noreferrer" }, "the Dagster UI")
+        : "the Dagster UI",
       ", once ",
       el("code", "itemrec ui"),
       " has started it.",
