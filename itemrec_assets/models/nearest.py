@@ -1,4 +1,4 @@
-"""The exact top n by inner product.
+"""The exact top n by inner product, among all items or among those in some cells.
 
 Every pair is screened in 16-bit integers, whose error is bounded. Only items that could be among a
 query's best are scored in float32, so the answer is that of a full float32 scan.
@@ -7,14 +7,14 @@ query's best are scored in float32, so the answer is that of a full float32 scan
 import numpy as np
 from numpy.typing import NDArray
 
-from itemrec_assets.models.kernels.screen import PANEL, TILE, empty_panels, error_bound, rounded
-from itemrec_assets.models.kernels.shortlist import Exact, Shortlists, ordinal, search
+from itemrec_assets.models.kernels.screen import TILE, error_bound, rounded
+from itemrec_assets.models.kernels.shortlist import Exact, Shortlists, Visits, ordinal, search
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.lists import Lists
+from itemrec_assets.models.packing import Items, Packed
 
 QUERIES_A_TASK = 64 * TILE
 """They stay in the second-level cache while the items stream past."""
-ITEMS_A_TASK = 1024
 
 
 def nearest(
@@ -26,52 +26,68 @@ def nearest(
     """
     if queries.shape[1] != items.shape[1]:
         raise ValueError(f"queries have {queries.shape[1]} factors, but items {items.shape[1]}")
-    lists, n = Lists.empty(len(queries), n), min(n, len(items))
-    if n == 0 or len(queries) == 0:
-        return lists
-    panels, exact_items = pack(items, threads)
-    lengths, factors = lengths_of(queries), items.shape[1]
+    if not (n and len(items) and len(queries)):
+        return Lists.empty(len(queries), n)
+    longest = _checked_lengths(items).max()
+    packed = Packed.of(items.__getitem__, [np.arange(len(items))], longest, threads)
+    return nearest_within(queries, packed, None, n, threads)
+
+
+def nearest_within(
+    queries: NDArray[np.float32], packed: Packed, probes: Items | None, n: int, threads: int
+) -> Lists:
+    """The same among the items in each query's row of `probes`, or in every cell if None.
+
+    A query whose cells hold fewer than n items gets every cell. Where the list's end cuts through
+    a tie, the earlier slot wins.
+    """
+    sizes = np.diff(packed.cells)[:, 0]
+    lists, n = Lists.empty(len(queries), n), min(n, int(sizes.sum()))
+    lengths, factors = _checked_lengths(queries), queries.shape[1]
 
     # A zero query ties with every item, which would leave the screen nothing to rule out.
-    lists.tracks[lengths == 0, :n], lists.scores[lengths == 0, :n] = np.arange(n), 0
-    asked = np.flatnonzero(lengths)
+    if not lengths.all():
+        lists.tracks[lengths == 0, :n], lists.scores[lengths == 0, :n] = (
+            np.unique(packed.items)[:n],
+            0,
+        )
 
-    def answer(rows: NDArray[np.intp]) -> None:
+    def answer(task: tuple[Items, Items]) -> None:
+        rows, cells = task
         some = queries[rows]
         exact = Exact.empty(len(some), factors)
         exact.fill(slice(None), some)
         shortlists = Shortlists.empty(len(some), n, 2 * error_bound(factors))
-        search(rounded(some, lengths[rows], TILE), panels, exact, exact_items, shortlists)
-        lists.tracks[rows, :n], lists.scores[rows, :n] = best_first(shortlists)
+        visits = Visits.of(packed.cells, np.broadcast_to(cells, (len(rows), cells.shape[1])))
+        search(rounded(some, lengths[rows]), packed.panels, exact, packed.exact, visits, shortlists)
+        lists.tracks[rows, :n], lists.scores[rows, :n] = _best_first(shortlists, packed.items)
 
-    map_threads(answer, [asked[span] for span in spans(len(asked), QUERIES_A_TASK)], threads)
+    tasks, left = [], np.flatnonzero(lengths)
+    if probes is not None:
+        enough = sizes[probes[left]].sum(axis=1) >= n
+        probing, left = left[enough], left[~enough]
+        probing = probing[probes[probing, 0].argsort()]  # neighbours visit much the same cells
+        tasks = [(rows, probes[rows]) for rows in _in_tasks(probing)]
+    tasks += [(rows, np.arange(len(sizes))[None]) for rows in _in_tasks(left)]
+    map_threads(answer, tasks, threads)
     return lists
 
 
-def lengths_of(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
+def _in_tasks(rows: Items) -> list[Items]:
+    return [rows[span] for span in spans(len(rows), QUERIES_A_TASK)]
+
+
+def _checked_lengths(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
+    """In float64, where no square overflows or vanishes."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
     if not np.isfinite(lengths).all():
         raise ValueError("vectors must be finite")
     return lengths
 
 
-def pack(items: NDArray[np.float32], threads: int) -> tuple[NDArray[np.int32], Exact]:
-    """The items as the screen reads them, and as the exact scoring does."""
-    panels, exact = empty_panels(*items.shape), Exact.empty(*items.shape)
-    longest = lengths_of(items).max(keepdims=True)
-
-    def fill(span: slice) -> None:
-        some = rounded(items[span], longest, PANEL).reshape(-1, PANEL, panels.shape[1])
-        panels[span.start // PANEL :][: len(some)] = some.transpose(0, 2, 1)
-        exact.fill(span, items[span])
-
-    map_threads(fill, spans(len(items), ITEMS_A_TASK), threads)
-    return panels, exact
-
-
-def best_first(shortlists: Shortlists) -> Lists:
+def _best_first(shortlists: Shortlists, items: NDArray[np.int32]) -> Lists:
     """Sorts on one key: the score, inverted, in the high half and the item in the low."""
     n = shortlists.n
-    keys = (~shortlists.exact[:, :n]).astype(np.int64) << 32 | shortlists.items[:, :n]
+    keys = (~shortlists.exact[:, :n]).astype(np.int64) << 32 | items[shortlists.items[:, :n]]
     keys.sort()
     return Lists(keys.astype(np.int32), ordinal(~(keys >> 32).astype(np.int32)).view(np.float32))

@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.index import Index
 from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import Lists, top_of_rows
-from itemrec_assets.models.nearest import nearest
 from itemrec_assets.project.directions import lengths_of, unit
 
 Tracks = NDArray[np.integer]
 Scorer = Callable[[Tracks], NDArray[np.float32]]
 
 BLOCK_CELLS = 1 << 22
+MOST_SEEDS, MOST_ENTRIES = 1 << 17, 1 << 24  # of the lists that are searched for at once
 
 
 class Similarity(ABC):
@@ -58,6 +59,11 @@ def blocks(seeds: Tracks, width: int) -> Iterator[Tracks]:
     return (seeds[span] for span in spans(len(seeds), step))
 
 
+def batches(seeds: int, n: int) -> list[slice]:
+    """Spans of seeds whose lists of n take little memory."""
+    return spans(seeds, min(MOST_SEEDS, 1 + MOST_ENTRIES // (n + 1)))
+
+
 @dataclass(frozen=True)
 class Embedding(Similarity):
     """One vector a track, scored by cosine."""
@@ -91,8 +97,21 @@ class Embedding(Similarity):
         columns = self.directions(candidates).T
         return lambda seeds: self.directions(seeds) @ columns
 
-    def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
-        return nearest(self.directions(seeds), self.directions(candidates), n, threads)
+    def neighbours(self, seeds: Tracks, among: Mask, n: int, threads: int = 1) -> Lists:
+        """Approximate for a great many seeds among a great many tracks: see `Index`."""
+        listed, candidates = seeds[self.known[seeds]], np.flatnonzero(among & self.known)
+        if not len(listed) or not len(candidates):
+            return Lists.empty(len(seeds), n)
+        index = Index.of(self.directions, listed, candidates, n + 1, threads)
+        return self.listed_by(index, seeds, n, threads)
+
+    def listed_by(self, index: Index, seeds: Tracks, n: int, threads: int) -> Lists:
+        """`neighbours`, with an index of its directions that can serve many calls."""
+        lists, listed = Lists.empty(len(seeds), n), np.flatnonzero(self.known[seeds])
+        for rows in (listed[span] for span in batches(len(listed), n)):
+            top = index.top(self.directions(seeds[rows]), n + 1, threads)
+            lists.tracks[rows], lists.scores[rows] = top.without(seeds[rows])
+        return lists
 
     def save(self, folder: Path) -> None:
         np.save(folder / "vectors.npy", self.vectors)

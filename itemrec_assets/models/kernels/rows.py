@@ -58,6 +58,13 @@ class Rows:
         rows.array[:, : matrix.shape[1]] = matrix
         return rows
 
+    @classmethod
+    def over(cls, array: np.ndarray) -> "Rows":
+        """With no copy, from what was once the `.array` of others."""
+        rows = cls(0, array.shape[1])
+        rows.array = array
+        return rows
+
     @property
     def address(self) -> int:
         return self.array.ctypes.data

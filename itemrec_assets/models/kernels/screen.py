@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from itemrec_assets.models.kernels.jit import kernel
 from itemrec_assets.models.kernels.rows import Rows
-from itemrec_assets.models.kernels.vector import INT, INTS, LANES, shuffle
+from itemrec_assets.models.kernels.vector import INT, INTS, LANES, broadcast, shuffle
 
 LENGTH = 32_000
 """Coordinates then fit in 16 bits, and inner products in 32."""
@@ -41,10 +41,10 @@ def error_bound(factors: int) -> int:
     return math.ceil(LENGTH * (math.sqrt(factors) + 1) + 5 * factors)
 
 
-def rounded(vectors: np.ndarray, lengths: np.ndarray, multiple: int) -> np.ndarray:
-    """Rows of int32, each two int16 coordinates, with rows of zeros up to a multiple."""
+def rounded(vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Rows of int32, each two int16 coordinates."""
     count, factors = vectors.shape
-    shorts = np.zeros((-(-count // multiple) * multiple, factors + factors % 2), np.int16)
+    shorts = np.zeros((count, factors + factors % 2), np.int16)
     scales = np.full(count, LENGTH / np.where(lengths > 0, lengths, 1))
     round_into(shorts, np.ascontiguousarray(vectors, np.float32), scales)
     return shorts.view(np.int32)
@@ -63,11 +63,6 @@ def empty_panels(items: int, factors: int) -> np.ndarray:
     return Rows(shape[0] * shape[1], PANEL).array.view(np.int32).reshape(shape)
 
 
-def splat_int(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(INTS(None), number, INT(0))
-    return shuffle(builder, first, first, [0] * LANES)
-
-
 def pair_products(builder: Any, a: Any, b: Any) -> Any:
     """Lane i is a[2i] b[2i] + a[2i + 1] b[2i + 1], which LLVM knows as one instruction."""
     products = builder.mul(*(builder.sext(builder.bitcast(x, SHORTS), PRODUCTS) for x in (a, b)))
@@ -76,16 +71,19 @@ def pair_products(builder: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def screen_tile(_: Any, queries: Any, panel: Any, bars: Any, scores: Any, passed: Any) -> Any:
-    """Score the first TILE queries against a panel, into `scores` (TILE x PANEL).
+def screen_tile(
+    _: Any, queries: Any, asking: Any, panel: Any, bars: Any, scores: Any, passed: Any
+) -> Any:
+    """Score the TILE queries in `asking` against a panel, into `scores` (TILE x PANEL).
 
-    Bit j of passed[i] tells whether scores[i, j] is above bars[i]. All arrays are contiguous.
+    Bit j of passed[i] tells whether scores[i, j] is above that query's bar. All arrays are
+    contiguous.
     """
-    kinds = queries, panel, bars, scores, passed
+    kinds = queries, asking, panel, bars, scores, passed
     cells = [(i, j) for i in range(TILE) for j in range(0, PANEL, LANES)]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        queries, panel, bars, scores, passed = (
+        queries, asking, panel, bars, scores, passed = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(kinds, values, strict=True)
         )
@@ -96,18 +94,19 @@ def screen_tile(_: Any, queries: Any, panel: Any, bars: Any, scores: Any, passed
             pointer = builder.gep(array.data, [offset], inbounds=True)
             return builder.bitcast(pointer, kind.as_pointer()) if kind else pointer
 
+        rows = [builder.sext(builder.load(at(asking, long(i))), long) for i in range(TILE)]
         sums = {cell: cgutils.alloca_once_value(builder, INTS(None)) for cell in cells}
         with cgutils.for_range(builder, depth) as loop:
             for (i, j), summed in sums.items():
-                query = at(queries, builder.add(builder.mul(depth, long(i)), loop.index))
+                query = at(queries, builder.add(builder.mul(depth, rows[i]), loop.index))
                 items = at(panel, builder.add(builder.mul(loop.index, long(PANEL)), long(j)), INTS)
                 products = pair_products(
-                    builder, splat_int(builder, builder.load(query)), builder.load(items, align=4)
+                    builder, broadcast(builder, builder.load(query)), builder.load(items, align=4)
                 )
                 builder.store(builder.add(builder.load(summed), products), summed)
         bits = [long(0)] * TILE
         for (i, j), summed in sums.items():
-            score, bar = builder.load(summed), splat_int(builder, builder.load(at(bars, long(i))))
+            score, bar = builder.load(summed), broadcast(builder, builder.load(at(bars, rows[i])))
             builder.store(score, at(scores, long(i * PANEL + j), INTS), align=4)
             above = builder.bitcast(builder.icmp_signed(">", score, bar), ir.IntType(LANES))
             bits[i] = builder.or_(bits[i], builder.shl(builder.zext(above, long), long(j)))

@@ -1,6 +1,6 @@
 """Keeps, for each query, the items that the screen cannot rule out, then picks the exact best.
 
-A shortlist stays in the order of the items, which is what sends ties to the lower one.
+A shortlist stays in the order of the slots, which is what sends ties to the earlier one.
 """
 
 from typing import Any, NamedTuple
@@ -32,6 +32,21 @@ class Exact(NamedTuple):
         self.rows.array.reshape(self.size, -1)[span, : vectors.shape[1]] = vectors
 
 
+class Visits(NamedTuple):
+    """Which queries search which cells."""
+
+    cells: np.ndarray
+    """The first slot of each, and the slot after its last."""
+    offsets: np.ndarray
+    queries: np.ndarray
+
+    @classmethod
+    def of(cls, cells: np.ndarray, probes: np.ndarray) -> "Visits":
+        """From a row of distinct cells for each query."""
+        offsets = np.append(0, np.bincount(probes.ravel(), minlength=len(cells)).cumsum())
+        return cls(cells, offsets, (probes.argsort(axis=None) // probes.shape[1]).astype(np.int32))
+
+
 class Shortlists(NamedTuple):
     n: int
     slack: int
@@ -42,17 +57,18 @@ class Shortlists(NamedTuple):
     screened: np.ndarray
     exact: np.ndarray
     """Scores as `ordinal`s, once settled."""
+    asking: np.ndarray
+    """The queries of one tile."""
     tile: np.ndarray
     passed: np.ndarray
 
     @classmethod
     def empty(cls, queries: int, n: int, slack: int) -> "Shortlists":
-        rows = -(-queries // TILE) * TILE
-        bars = np.where(np.arange(rows) < queries, LOWEST, HIGHEST).astype(np.int32)
+        bars, asking = np.full(queries, LOWEST, np.int32), np.zeros(TILE, np.int32)
         items, screened, exact = np.empty((3, queries, 2 * n + 2 * PANEL), np.int32)
         tile = Rows(TILE, PANEL).array.view(np.int32)
         sizes, passed = np.zeros(queries, np.int64), np.zeros(TILE, np.int64)
-        return cls(n, slack, bars, sizes, items, screened, exact, tile, passed)
+        return cls(n, slack, bars, sizes, items, screened, exact, asking, tile, passed)
 
 
 def ordinal(bits: Any) -> Any:
@@ -139,25 +155,45 @@ def admit(lists: Shortlists, query: int, row: int, bits: int, first_item: int) -
     lists.sizes[query] = size
 
 
+@inlined
+def sift(lists: Shortlists, count: int, slot: int, left: int, queries: Exact, items: Exact) -> None:
+    """Admits what passed for the first `count` queries of a tile. `left` slots are in its cell."""
+    full = lists.items.shape[1] - PANEL
+    real = -1 if left >= PANEL else (1 << left) - 1
+    for row in range(count):
+        query, bits = lists.asking[row], lists.passed[row] & real
+        if bits:
+            admit(lists, query, row, bits, slot)
+            if lists.sizes[query] >= full:
+                prune(lists, query)
+                if lists.sizes[query] > (lists.n + full) // 2:  # too many near-ties
+                    settle(lists, query, queries, items)
+
+
 @kernel
 def search(
-    rounded: np.ndarray, panels: np.ndarray, queries: Exact, items: Exact, lists: Shortlists
+    rounded: np.ndarray,
+    panels: np.ndarray,
+    queries: Exact,
+    items: Exact,
+    visits: Visits,
+    lists: Shortlists,
 ) -> None:
-    """Leaves each query's n best at the head of its shortlist, unsorted. n <= items.size."""
-    full = lists.items.shape[1] - PANEL
-    for panel in range(len(panels)):
-        left = items.size - panel * PANEL
-        real = -1 if left >= PANEL else (1 << left) - 1
-        for first in range(0, len(rounded), TILE):
-            screen_tile(rounded[first], panels[panel], lists.bars[first:], lists.tile, lists.passed)
-            for row in range(TILE):
-                query, bits = first + row, lists.passed[row] & real
-                if bits:
-                    admit(lists, query, row, bits, panel * PANEL)
-                    if lists.sizes[query] >= full:
-                        prune(lists, query)
-                        if lists.sizes[query] > (lists.n + full) // 2:  # too many near-ties
-                            settle(lists, query, queries, items)
+    """Leaves each query's n best slots at the head of its shortlist, unsorted.
+
+    Its cells must hold that many.
+    """
+    for cell in range(len(visits.cells)):
+        visitors = visits.queries[visits.offsets[cell] : visits.offsets[cell + 1]]
+        stop = visits.cells[cell, 1] if len(visitors) else 0
+        for slot in range(visits.cells[cell, 0], stop, PANEL):
+            panel = panels[slot // PANEL]
+            for first in range(0, len(visitors), TILE):
+                count = min(TILE, len(visitors) - first)
+                for row in range(TILE):
+                    lists.asking[row] = visitors[first + min(row, count - 1)]
+                screen_tile(rounded, lists.asking, panel, lists.bars, lists.tile, lists.passed)
+                sift(lists, count, slot, stop - slot, queries, items)
     for query in range(queries.size):
         prune(lists, query)
         settle(lists, query, queries, items)

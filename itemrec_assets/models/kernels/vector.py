@@ -42,7 +42,7 @@ def shuffle(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
 
 
 def broadcast(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(PIECE(None), number, INT(0))
+    first = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, INT(0))
     return shuffle(builder, first, first, [0] * LANES)
 
 
