@@ -1,5 +1,6 @@
 """The `itemrec` command: finds the project, and turns a user's error into one message."""
 
+import gc
 import logging
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ PROGRESS = Progress()
 def main(context: click.Context, folder: Path) -> None:
     """Turns listening logs into "more like this", radio and search."""
     context.obj = folder
+    gc.set_threshold(100_000)  # or a fifth of the time that imports take goes to collections
     package = logging.getLogger("itemrec_assets")
     package.setLevel(logging.INFO)
     package.addHandler(PROGRESS)

@@ -9,6 +9,7 @@ from threading import Event, Thread
 import psutil
 
 SECONDS_A_LOOK = 0.05
+WORTH_COLLECTING = 1_000_000_000
 
 
 @dataclass
@@ -19,8 +20,9 @@ class Peak:
 
 @contextmanager
 def watching_memory() -> Iterator[Peak]:
-    gc.collect()  # an earlier stage's arrays may hang on a cycle
     peak, done, process = Peak(), Event(), psutil.Process()
+    if process.memory_info().rss > WORTH_COLLECTING:
+        gc.collect()  # an earlier stage's arrays may hang on a cycle
 
     def watch() -> None:
         while True:
