@@ -122,10 +122,11 @@ def xiami_split(data: Path, folder: Path) -> Split:
 
 
 def mpr(split: Split, features: Any, share_negatives: bool) -> float:
-    figures = []
+    track, context, count = split.training.cooccurrences.scan().collect()
+    counts, figures = sparse.csr_array((count, (track, context)), (len(split.training),) * 2), []
     for seed in SEEDS:
         machine = FactorizationMachine(threads=THREADS, seed=seed, share_negatives=share_negatives)
-        vectors = machine.fit(split.training.cooccurrences, features).vectors
+        vectors = machine.fit(counts, features).vectors
         embedding = Embedding(vectors, split.training.warm)
         figures.append(warm_figures(embedding, split, seeds_of(split.warm_pairs)).mpr.mean())
     return float(np.mean(figures))

@@ -64,10 +64,10 @@ def funnel_facts(funnel: Sequence[FunnelStep]) -> Facts:
     return {ROWS: funnel[-1].rows, "warm tracks": funnel[-1].tracks, "funnel": funnel_table(funnel)}
 
 
-def training_of(step: Step, pairs_file: Path | None = None) -> Training:
+def training_of(step: Step, pairs_folder: Path | None = None) -> Training:
     project = step.project
     return Training(
-        step.read(filtered_positives), project.settings.window, project.compute, pairs_file
+        step.read(filtered_positives), project.settings.window, project.compute, pairs_folder
     )
 
 

@@ -13,7 +13,6 @@ from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.charts import loss_curve
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
 from itemrec_assets.features.audio.encoder import load_encoders, save_encoders
-from itemrec_assets.interactions.splits import PAIRS
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.ranking.ranker import Ranker
@@ -74,7 +73,7 @@ def _stage_of(recipe: Recipe) -> Stage:
             raise ItemrecError(f"{recipe.name} has no parameter {min(unknown)}. It has: {known}.")
         tuned = tuning_of(step).best(recipe) if recipe.space else {}
         parameters = tuned | config.parameters
-        training = training_of(step, step.read(cooccurrences) / PAIRS if counted else None)
+        training = training_of(step, step.read(cooccurrences) if counted else None)
         similarity, losses = recipe.fit(training, step.project.settings.model, parameters)
         similarity.save(out)
         (out / "parameters.json").write_text(json.dumps(parameters))

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from itemrec_assets.defs.interactions import filtered_positives, training_of
 from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
-from itemrec_assets.interactions import window
-from itemrec_assets.interactions.splits import PAIRS
+from itemrec_assets.interactions.pair_table import COOCCURRENCES, PairTable
 
 
 @stage(
@@ -14,14 +15,15 @@ from itemrec_assets.interactions.splits import PAIRS
     per="split",
     deps=(filtered_positives,),
     settings=("window",),
-    columns=window.COOCCURRENCES,
+    columns=COOCCURRENCES,
+    version="2",
 )
 def cooccurrences(step: Step, out: Path, config: StageConfig) -> Facts:
-    """One row per pair of tracks that share a window in the training positives."""
+    """One row per track and context that share a window in the training positives."""
     training = training_of(step)
-    pairs = window.cooccurrences(training.positives, training.window, training.compute)
-    pairs.write_parquet(out / PAIRS)
-    return {ROWS: len(pairs), "largest count": pairs["count"].max()}
+    table = PairTable.write(training.scan("positives"), training.window, out, training.compute)
+    counts = table.scan().select(pl.col("count").max())
+    return {ROWS: len(table), "largest count": counts.collect(engine="streaming").item()}
 
 
 STAGES = (cooccurrences,)

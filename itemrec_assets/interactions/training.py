@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from itemrec_assets.interactions.histories import Histories
-from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
+from itemrec_assets.interactions.pair_table import PairTable
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
 
@@ -37,7 +37,7 @@ class Training:
     folder: Path
     window: WindowSettings
     compute: Compute
-    pairs_file: Path | None = None
+    pairs_folder: Path | None = None
     """The co-occurrences under `window`, if they have been counted already."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,11 +58,11 @@ class Training:
         return pl.read_parquet(self.folder / "tracks.parquet", glob=False)
 
     def __len__(self) -> int:
-        return len(self.tracks)
+        return len(self.counts)
 
     @cached_property
     def counts(self) -> NDArray[np.int32]:
-        return self.tracks["warm_listeners"].to_numpy()
+        return self._column("warm_listeners").to_numpy()
 
     @cached_property
     def warm(self) -> Mask:
@@ -70,17 +70,25 @@ class Training:
 
     @cached_property
     def played(self) -> Mask:
-        return self.tracks["listeners"].to_numpy() > 0
+        return self._column("listeners").to_numpy() > 0
+
+    @cached_property
+    def popularity(self) -> NDArray[np.int64]:
+        """How many of `all_positives` each track has."""
+        counted = self.scan("all_positives").group_by("track").len().collect(engine="streaming")
+        popularity = np.zeros(len(self), np.int64)
+        popularity[counted["track"].to_numpy()] = counted["len"].to_numpy()
+        return popularity
 
     @cached_property
     def creators(self) -> sparse.csr_array:
         """Tracks x creators, with a 1 for each artist in a track's credit."""
-        return membership(self.tracks["creators"])
+        return membership(self._column("creators"))
 
     @cached_property
     def main_creator(self) -> NDArray[np.int32]:
         """A number for each track's first creator; -1 where none is known."""
-        ranks = self.tracks["creators"].list.first().rank("dense").cast(pl.Int32) - 1
+        ranks = self._column("creators").list.first().rank("dense").cast(pl.Int32) - 1
         return ranks.fill_null(-1).to_numpy()
 
     @cached_property
@@ -98,6 +106,10 @@ class Training:
     def count(self, rows: Rows) -> int:
         return int(self.scan(rows).select(pl.len()).collect(engine="streaming").item())
 
+    def listener_count(self, rows: Rows) -> int:
+        listeners = self.scan(rows).select(pl.col("listener").n_unique())
+        return int(listeners.collect(engine="streaming").item())
+
     def shards(self, rows: Rows) -> Iterator[Histories]:
         """The same, a few million at a time. Each person is in one shard."""
         stored = self.scan("positives" if rows == "positives" else "listens")
@@ -110,6 +122,11 @@ class Training:
     def whole(self, rows: Rows) -> Histories:
         """The same, all in memory. Call `compute.require` first."""
         return self._histories(self.scan(rows))
+
+    def matrix(self) -> sparse.csr_array:
+        """Listeners x warm tracks, with a 1 for each of `positives`. It takes 8 bytes for each."""
+        parts = [shard.matrix()[:, self.warm] for shard in self.shards("positives")]
+        return sparse.vstack(parts, format="csr")
 
     @cached_property
     def positives(self) -> Histories:
@@ -129,14 +146,16 @@ class Training:
         return self.listens.positive
 
     @cached_property
-    def cooccurrences(self) -> sparse.csr_array:
+    def cooccurrences(self) -> PairTable:
         """The paper's matrix O, over `positives`."""
-        if self.pairs_file:
-            return symmetric_matrix(pl.read_parquet(self.pairs_file, glob=False), len(self))
-        return self.count_pairs(self.positives, self.window)
+        if self.pairs_folder:
+            return PairTable(self.pairs_folder)
+        return PairTable.temporary(self.scan("positives"), self.window, self.compute)
 
-    def count_pairs(self, histories: Histories, window: WindowSettings) -> sparse.csr_array:
-        return symmetric_matrix(cooccurrences(histories, window, self.compute), len(self))
+    def _column(self, name: str) -> pl.Series:
+        """One of `tracks`, without the memory that its text and descriptors take."""
+        stored = pl.scan_parquet(self.folder / "tracks.parquet", glob=False)
+        return stored.select(name).collect().to_series()
 
     def _histories(self, rows: pl.LazyFrame) -> Histories:
         columns = pl.selectors.by_name(*HISTORY, "positive", require_all=False)

@@ -4,7 +4,6 @@ An occurrence is packed into one integer, so that counting is a sort and a run-l
 several times faster than grouping rows, and needs a fraction of the memory.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -15,13 +14,9 @@ from scipy import sparse
 from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
-from itemrec_assets.project.tables import Column
 
-COOCCURRENCES = (
-    Column("track", "INTEGER", "The pair's lower row in tracks.parquet"),
-    Column("context", "INTEGER", "Its higher row; the pair counts in both directions"),
-    Column("count", "FLOAT", "Times heard within one window, weighted by distance"),
-)
+Keys = NDArray[np.uint64]
+"""Occurrences, each packed as its track, context and distance."""
 
 TRACK_SLOTS, DISTANCE_SLOTS = 1 << 27, 1 << 9
 TIME_REACH = 100  # tracks on each side at most, or a bulk import within one second is quadratic
@@ -30,30 +25,65 @@ BYTES_AN_OCCURRENCE = 40
 
 
 def cooccurrences(histories: Histories, window: WindowSettings, compute: Compute) -> pl.DataFrame:
-    """One row per unordered pair, sorted: the upper triangle of the paper's matrix O."""
-    entries = compute.memory // (BYTES_AN_OCCURRENCE * _reach(window))
-    parts = [count_shard(window, shard) for shard in _shards(histories, entries)]
-    if len(parts) == 1:
-        return parts[0]
-    pairs = pl.concat(parts).group_by("track", "context").agg(pl.col("count").sum())
-    return pairs.sort("track", "context")
+    """One row per unordered pair, sorted: the upper triangle of the paper's matrix O.
+
+    It works in memory. `PairTable` counts a whole log on disk.
+    """
+    rows = {"listener": histories.listeners(), "track": histories.tracks, "time": histories.seconds}
+    keys = occurrences(pl.DataFrame(rows), window)
+    parts = compute.shard_count(len(keys) * BYTES_AN_OCCURRENCE)
+    cuts = keys.searchsorted(first_of_pair(keys[len(keys) * np.arange(1, parts) // parts]))
+    return pl.concat(count_keys(keys[a:b], window) for a, b in pairwise([0, *cuts, len(keys)]))
 
 
-def count_shard(window: WindowSettings, histories: Histories) -> pl.DataFrame:
-    keys = _packed_occurrences(histories, window)
-    keys.sort()
+def occurrences(
+    rows: pl.DataFrame, window: WindowSettings, start: int = 0, mirrored: bool = False
+) -> Keys:
+    """Sorted keys for each two positives that share a window, the later from row `start` on.
+
+    `rows` has listener, track and, for a window by time, time in seconds. The lower track comes
+    first, unless `mirrored` asks for both orders.
+    """
+    one, other = (pl.col(name).cast(pl.UInt64) for name in ("track", "earlier_track"))
+    lower_first = pl.min_horizontal(one, other), pl.max_horizontal(one, other)
+    orders = [(one, other), (other, one)] if mirrored else [lower_first]
+    keys, filled = np.empty((len(rows) - start) * reach(window) * len(orders), np.uint64), 0
+    for places in range(1, min(reach(window), len(rows)) + 1):
+        first = max(places, start)
+        earlier = rows[first - places : -places].rename(lambda name: f"earlier_{name}")
+        near, distance = _within(window, places)
+        packed = (
+            ((track * TRACK_SLOTS + context) * DISTANCE_SLOTS + distance).alias(str(n))
+            for n, (track, context) in enumerate(orders)
+        )
+        found = rows[first:].hstack(earlier).lazy().filter(near).select(packed).collect()
+        if found.is_empty():
+            break
+        for chunk in (chunk for column in found for chunk in column.get_chunks()):
+            keys[filled : filled + len(chunk)] = chunk.to_numpy()
+            filled += len(chunk)
+    keys[:filled].sort()
+    return keys[:filled]
+
+
+def first_of_pair(keys: Keys) -> Keys:
+    """The least key that each one's pair can have."""
+    return keys - keys % DISTANCE_SLOTS
+
+
+def count_keys(keys: Keys, window: WindowSettings) -> pl.DataFrame:
+    """Track, context and count, from sorted keys. A pair's weights add up in that order too."""
     if window.weights == "none":
         starts = _run_starts(keys)
         counts = np.empty(len(starts), np.float32)
         np.subtract(starts[1:], starts[:-1], out=counts[:-1])
         counts[-1:] = len(keys) - starts[-1:]
     else:
-        weights = _weights(window)[keys % DISTANCE_SLOTS]
         starts = _run_starts(keys // DISTANCE_SLOTS)
-        counts = (np.add.reduceat(weights, starts) if len(starts) else weights).astype(np.float32)
-    keys = keys[starts]
+        each = weights(window)[keys % DISTANCE_SLOTS]
+        counts = (np.add.reduceat(each, starts) if len(starts) else each).astype(np.float32)
     pair = pl.col("key") // DISTANCE_SLOTS
-    unpacked = pl.LazyFrame({"key": keys, "count": counts}).select(
+    unpacked = pl.LazyFrame({"key": keys[starts], "count": counts}).select(
         track=(pair // TRACK_SLOTS).cast(pl.Int32),
         context=(pair % TRACK_SLOTS).cast(pl.Int32),
         count="count",
@@ -68,37 +98,17 @@ def symmetric_matrix(pairs: pl.DataFrame, track_count: int) -> sparse.csr_array:
     return upper + upper.T
 
 
-def _reach(window: WindowSettings) -> int:
+def reach(window: WindowSettings) -> int:
+    """The most tracks that it holds on each side."""
     return TIME_REACH if window.minutes else window.radius
 
 
-def _shards(histories: Histories, entries: int) -> Iterator[Histories]:
-    """Runs of whole listeners, of about `entries` positives each."""
-    cuts = np.searchsorted(histories.offsets, np.arange(entries, len(histories.tracks), entries))
-    for first, last in pairwise([0, *sorted({*cuts.tolist(), len(histories)})]):
-        yield histories.between(first, last)
-
-
-def _packed_occurrences(histories: Histories, window: WindowSettings) -> NDArray[np.uint64]:
-    """Lower track, higher track and distance, for each two positives that share a window."""
-    rows = pl.DataFrame(
-        {"listener": histories.listeners(), "track": histories.tracks, "time": histories.seconds}
-    )
-    keys, filled = np.empty(len(rows) * _reach(window), np.uint64), 0
-    for places in range(1, min(_reach(window), len(rows)) + 1):
-        earlier = rows.head(-places).rename(lambda name: f"earlier_{name}")
-        near, distance = _within(window, places)
-        tracks = ("track", "earlier_track")
-        low, high = (f(tracks).cast(pl.UInt64) for f in (pl.min_horizontal, pl.max_horizontal))
-        key = (low * TRACK_SLOTS + high) * DISTANCE_SLOTS + distance.cast(pl.UInt64)
-        both = rows.tail(-places).hstack(earlier).lazy()
-        found = both.filter(near).select(key).collect().to_series()
-        if found.is_empty():
-            break
-        for chunk in found.get_chunks():
-            keys[filled : filled + len(chunk)] = chunk.to_numpy()
-            filled += len(chunk)
-    return keys[:filled]
+def weights(window: WindowSettings) -> NDArray[np.float64]:
+    """What an occurrence counts for, at each distance from 0."""
+    steps = TIME_STEPS if window.minutes else window.radius
+    distance = np.arange(steps, dtype=np.float64)
+    by_name = {"harmonic": 1 / (1 + distance), "linear": 1 - distance / steps}
+    return by_name.get(window.weights, np.ones(steps))
 
 
 def _within(window: WindowSettings, places: int) -> tuple[pl.Expr, pl.Expr]:
@@ -109,16 +119,10 @@ def _within(window: WindowSettings, places: int) -> tuple[pl.Expr, pl.Expr]:
         share = (pl.col("time") - pl.col("earlier_time")) / (window.minutes * 60)
         near &= share <= 1
         distance = (share * TIME_STEPS).floor().clip(0, TIME_STEPS - 1)
-    return near, pl.lit(0) if window.weights == "none" else distance
+    return near, (pl.lit(0) if window.weights == "none" else distance).cast(pl.UInt64)
 
 
-def _weights(window: WindowSettings) -> NDArray[np.float64]:
-    steps = TIME_STEPS if window.minutes else window.radius
-    distance = np.arange(steps, dtype=np.float64)
-    return 1 / (1 + distance) if window.weights == "harmonic" else 1 - distance / steps
-
-
-def _run_starts(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
+def _run_starts(keys: Keys) -> NDArray[np.intp]:
     starts = np.ones(len(keys), bool)
     np.not_equal(keys[1:], keys[:-1], out=starts[1:])
     return np.flatnonzero(starts)

@@ -11,28 +11,25 @@ from scipy import linalg, sparse
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.products import DenseProduct
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
-from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.settings import ModelSettings
 
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
-    whole = training.positives.matrix()
-    matrix = whole[:, training.warm]
-    listeners, tracks = matrix.shape
+    listeners, tracks = training.listener_count("positives"), int(training.warm.sum())
     side = min(listeners, tracks)
-    needed = 4 * side * (2 * side + 2 * tracks)
-    if needed > training.compute.memory:
-        raise NotFeasible(
-            f"EASE on {tracks:,} tracks and {listeners:,} listeners needs {needed / 1e9:.1f} GB,"
-            f" and compute.memory_gb allows {training.compute.memory / 1e9:.1f}."
-        )
+    training.compute.require(
+        f"EASE on {tracks:,} tracks and {listeners:,} listeners",
+        4 * side * (2 * side + 2 * tracks) + 24 * training.count("positives"),
+    )
+    matrix = training.matrix()
+    rows = sparse.eye_array(len(training), dtype=np.float32, format="csr")[:, training.warm]
     if listeners < tracks:
         solved = matrix.T.tocsr() @ _ridge_inverse(matrix, parameters["lambda"])
         solved /= 1 - matrix.T.multiply(solved).sum(axis=1)[:, None]
-        return Fit(DenseProduct(whole.T.tocsr(), np.ascontiguousarray(solved.T), training.warm))
+        left = (rows @ matrix.T).sorted_indices()
+        return Fit(DenseProduct(left, np.ascontiguousarray(solved.T), training.warm))
     inverse = _ridge_inverse(matrix.T.tocsr(), parameters["lambda"])
     inverse /= -inverse.diagonal().copy()
-    rows = sparse.eye_array(len(training), dtype=np.float32, format="csr")[:, training.warm]
     return Fit(DenseProduct(rows, inverse, training.warm))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from itemrec_assets.models.kernels.adagrad import Rates, initialize, latent_rows
 from itemrec_assets.models.kernels.factorization import Model, Objective, sum_vectors, train
 from itemrec_assets.models.kernels.matrices import Features, read_counts, read_features
-from itemrec_assets.models.kernels.runs import Chunk, Pairs
+from itemrec_assets.models.kernels.runs import Chunk, Pairs, PairSource
 from itemrec_assets.models.kernels.sampling import alias_table, generator
 from itemrec_assets.models.kernels.scratch import Scratch
 from itemrec_assets.models.kernels.threads import map_threads, spans
@@ -75,6 +75,15 @@ class FactorizationMachine:
         """
         self._check_settings()
         pairs = Pairs(read_counts(cooccurrences), RUN_LENGTH if self.share_negatives else 1)
+        return self.fit_pairs(pairs, features, on_epoch)
+
+    def fit_pairs(
+        self,
+        pairs: PairSource,
+        features: Any = None,
+        on_epoch: Callable[[int, float], object] | None = None,
+    ) -> Self:
+        """The same from any source of pairs, such as shards on disk."""
         side = read_features(features, pairs.of_track)
         objective = self._objective(pairs)
         model = self._initial_model(pairs, side, objective)
@@ -96,7 +105,7 @@ class FactorizationMachine:
         if self.loss not in ("logistic", "squared"):
             raise ValueError(f"loss must be 'logistic' or 'squared', not {self.loss!r}")
 
-    def _initial_model(self, pairs: Pairs, side: Features, objective: Objective) -> Model:
+    def _initial_model(self, pairs: PairSource, side: Features, objective: Objective) -> Model:
         """Noise for what the pairs will train. The rest is zero, and adds nothing at the end."""
         tracks, factors = len(pairs.of_track), int(self.factors)
         model = Model(*(latent_rows(count, factors) for count in (tracks, tracks, side.columns)))
@@ -118,17 +127,17 @@ class FactorizationMachine:
         map_threads(start, spans(tracks, TRACKS_A_TASK), self.threads)
         return model
 
-    def _objective(self, pairs: Pairs) -> Objective:
+    def _objective(self, pairs: PairSource) -> Objective:
         logistic, occurrences = self.loss == "logistic", pairs.occurrences
         return Objective(
             logistic=logistic,
             negatives=int(self.negatives) if logistic else 0,
             noise=alias_table(np.where(occurrences > 0, occurrences**self.exponent, 0)),
-            mean_count=np.float32(occurrences.sum() / len(pairs)),
+            mean_count=np.float32(occurrences.sum() / pairs.of_track.sum()),
         )
 
     def _epoch(
-        self, epoch: int, model: Model, side: Features, pairs: Pairs, objective: Objective
+        self, epoch: int, model: Model, side: Features, pairs: PairSource, objective: Objective
     ) -> float:
         rates = Rates(*map(np.float32, (self.learning_rate, self.l2, self.l2_bias)))
         block = BLOCK if self.share_negatives else 1
@@ -140,9 +149,10 @@ class FactorizationMachine:
             state = generator(self.seed, epoch, number)
             return train(model, side, chunk, objective, rates, scratch, state)
 
-        chunks = enumerate(pairs.chunks(generator(self.seed, epoch, 0)), 1)
-        examples = len(pairs) * (1 + objective.negatives)
-        return sum(map_threads(learn, chunks, self.threads)) / examples
+        losses: list[float] = []
+        for chunks in pairs.epoch(generator(self.seed, epoch, 0)):
+            losses += map_threads(learn, enumerate(chunks, len(losses) + 1), self.threads)
+        return sum(losses) / (int(pairs.of_track.sum()) * (1 + objective.negatives))
 
     def _final_vectors(self, model: Model, side: Features) -> np.ndarray:
         vectors = np.empty((len(model.tracks.array), self.factors), np.float32)

@@ -15,6 +15,8 @@ from itemrec_assets.models.similarity import Scorer, Similarity, Tracks
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.settings import ModelSettings
 
+BYTES_A_TRACK = 200
+
 
 @dataclass(frozen=True)
 class OneList(Similarity):
@@ -41,8 +43,8 @@ class OneList(Similarity):
 
 def _popularity(training: Training) -> NDArray[np.float32]:
     """Positives, and a half to keep a track with none in its artist's lists."""
-    positives = np.bincount(training.all_positives.tracks, minlength=len(training))
-    return positives.astype(np.float32) + 0.5
+    training.compute.require(f"Counting {len(training):,} tracks", len(training) * BYTES_A_TRACK)
+    return training.popularity.astype(np.float32) + 0.5
 
 
 def fit_popular(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
@@ -50,10 +52,10 @@ def fit_popular(training: Training, settings: ModelSettings, parameters: Paramet
 
 
 def fit_same_artist(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
-    creators = training.creators
+    popularity, creators = _popularity(training), training.creators
     if not creators.nnz:
         raise NotFeasible("The catalogue names no artists.")
-    by_artist = (creators.T @ sparse.diags_array(_popularity(training))).tocsr()
+    by_artist = (creators.T @ sparse.diags_array(popularity)).tocsr()
     return Fit(SparseProduct(creators, by_artist, np.ones(len(training), bool)))
 
 

@@ -14,7 +14,7 @@ from itemrec_assets.models.similarity import Scorer, Similarity, Tracks, blocks
 
 @dataclass(frozen=True)
 class SparseProduct(Similarity):
-    """A pair that the product does not store scores 0, and is in no list."""
+    """Of positive numbers. A pair that the product does not store scores 0, and is in no list."""
 
     left: sparse.csr_array
     right: sparse.csr_array
@@ -25,10 +25,20 @@ class SparseProduct(Similarity):
         return lambda seeds: (self.left[seeds] @ right).toarray()
 
     def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
-        right = self.right[:, candidates]
+        """A seed with one entry in `left` takes that row's list, which is found only once.
+
+        Otherwise an artist with a great many tracks would cost the square of their number.
+        """
+        left, right = self.left[seeds], self.right[:, candidates]
+        lists, single = Lists.empty(len(seeds), n), np.diff(left.indptr) == 1
+        rows, row_of_seed = np.unique(left[single].indices, return_inverse=True)
+        top = top_of_sparse_rows(right[rows], n)
+        lists.tracks[single] = top.tracks[row_of_seed]
+        lists.scores[single] = top.scores[row_of_seed] * left[single].data[:, None]
         width = max(1, np.diff(right.indptr).max(initial=0))
-        parts = (self.left[some] @ right for some in blocks(seeds, width))
-        return Lists.stack([top_of_sparse_rows(part, n) for part in parts])
+        for some in blocks(np.flatnonzero(~single), width):
+            lists.tracks[some], lists.scores[some] = top_of_sparse_rows(left[some] @ right, n)
+        return lists
 
     def save(self, folder: Path) -> None:
         sparse.save_npz(folder / "left.npz", self.left, compressed=False)

@@ -6,18 +6,67 @@ from scipy import linalg, sparse
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.models.tall import LARGE, Tall, map_rows, principal_axes, transform
 from itemrec_assets.project.settings import ModelSettings
+
+SPARE, PASSES = 32, 10
+"""Directions that the block method follows beyond the rank, and its passes over the positives."""
+BYTES_A_POSITIVE = 24
 
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
-    matrix = training.positives.matrix()[:, training.warm]
-    rank = min(max(2, round(settings.factors * parameters["share_of_factors"])), min(matrix.shape))
-    if rank < min(matrix.shape):
-        _, values, tracks = sparse.linalg.svds(matrix, rank, random_state=settings.seed)
+    positives, listeners = training.count("positives"), training.listener_count("positives")
+    tracks = int(training.warm.sum())
+    most = min(listeners, tracks)
+    rank = min(max(2, round(settings.factors * parameters["share_of_factors"])), most)
+    training.compute.require(
+        f"SVD on {tracks:,} tracks and {listeners:,} listeners",
+        4 * (rank + SPARE) * (tracks + max(listeners, len(training)))
+        + BYTES_A_POSITIVE * positives,
+    )
+    matrix = training.matrix()
+    if positives > LARGE:
+        values, vectors = block_svd(matrix, rank, settings.seed, training.compute.threads)
     else:
-        _, values, tracks = linalg.svd(matrix.toarray(), full_matrices=False)
-    vectors = tracks.T * np.maximum(values, 0) ** parameters["exponent"]
+        _, values, rows = (
+            sparse.linalg.svds(matrix, rank, random_state=settings.seed)
+            if rank < most
+            else linalg.svd(matrix.toarray(), full_matrices=False)
+        )
+        vectors = rows.T
+    vectors *= np.maximum(values, 0) ** parameters["exponent"]
     return Fit(Embedding.of_some(vectors, training.warm))
+
+
+def block_svd(matrix: sparse.csr_array, rank: int, seed: int, threads: int) -> tuple[Tall, Tall]:
+    """The largest singular values and their right vectors, by randomized subspace iteration.
+
+    Each pass multiplies the basis by X'X - shift. A shift of half the least eigenvalue that it
+    follows shrinks all those below it the most.
+    """
+    (listeners, tracks), by_track = matrix.shape, matrix.T.tocsr()
+    width, shift = min(rank + SPARE, listeners, tracks), 0.0
+    basis = np.random.default_rng(seed).standard_normal((tracks, width), np.float32)
+    image = np.empty((listeners, width), np.float32)
+
+    def forward(span: slice) -> None:
+        image[span] = matrix[span] @ basis
+
+    def back(span: slice) -> None:
+        basis[span] = by_track[span] @ image - shift * basis[span]
+
+    for done in range(PASSES):
+        map_rows(forward, listeners, threads)
+        map_rows(back, tracks, threads)
+        squares, axes = principal_axes(basis, threads)
+        lengths = np.sqrt(np.maximum(squares, 1e-12 * squares[0]))
+        transform(basis, axes / lengths, threads)
+        if done:  # the first basis was not of unit vectors
+            shift = max(shift, float(lengths[-1] + shift) / 2)
+    map_rows(forward, listeners, threads)
+    squares, axes = principal_axes(image, threads)
+    transform(basis, axes, threads)
+    return np.sqrt(squares[:rank]).astype(np.float32), basis[:, :rank]
 
 
 SVD = Recipe(

@@ -101,7 +101,7 @@ def test_ease_equals_its_closed_form_on_either_side(tmp_path, listeners):
     draw = random.Random(1)
     histories = {f"user{n}": draw.sample("abcdef", 5) for n in range(listeners)}
     training = split(tmp_path, plays(histories)).training
-    matrix = training.positives.matrix().toarray().astype(float)
+    matrix = training.matrix().toarray().astype(float)
     inverse = np.linalg.inv(matrix.T @ matrix + 2 * np.eye(len(training)))
     every, others = np.arange(len(training)), ~np.eye(len(training), dtype=bool)
     scores = fit(EASE, training, **{"lambda": 2.0}).scorer(every)(every)

@@ -107,7 +107,8 @@ def test_an_epoch_visits_every_pair_once(monkeypatch):
     counts = listening().tocsr().astype(np.float32)
     visited = [
         (track, context)
-        for chunk in runs.Pairs(counts, 8).chunks(generator(0))
+        for chunks in runs.Pairs(counts, 8).epoch(generator(0))
+        for chunk in chunks
         for start, track, length in chunk.runs.tolist()
         for context in chunk.contexts[start : start + length]
     ]

@@ -1,7 +1,7 @@
 """Cuts a co-occurrence matrix into runs: a few pairs of one track, which are trained together."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -18,12 +18,25 @@ CHUNK = 1 << 14
 
 
 class Chunk(NamedTuple):
-    """All that a kernel knows of the pairs, so that a chunk could as well come from a file."""
+    """All that a kernel knows of the pairs, whether they come from a matrix or from a file."""
 
     runs: np.ndarray
     """Each is `length` pairs of `track`, from position `start` of the two arrays below."""
     contexts: np.ndarray
     counts: np.ndarray
+
+
+class PairSource(Protocol):
+    """What the trainer reads."""
+
+    longest_run: int
+    of_track: np.ndarray
+    """How many pairs each track has."""
+    occurrences: np.ndarray
+    """The bounded counts of each context, summed."""
+
+    def epoch(self, state: np.ndarray) -> Iterator[list[Chunk]]:
+        """Every pair once, in a new order. One list is in memory at a time."""
 
 
 class Pairs:
@@ -33,20 +46,25 @@ class Pairs:
         offsets = matrix.indptr.astype(np.int64)
         self.contexts, self.counts = matrix.indices.astype(np.int32, copy=False), matrix.data
         self.of_track, self.longest_run = np.diff(offsets), longest_run
-        self.runs = np.empty((-(-self.of_track // longest_run)).sum(), RUN)
-        cut(offsets, longest_run, self.runs)
+        self.runs = runs_of(offsets, longest_run)
         self.occurrences = np.zeros(matrix.shape[0])
-        """The bounded counts of each context, summed."""
         count_contexts(self.contexts, self.counts, self.occurrences)
 
-    def __len__(self) -> int:
-        return len(self.counts)
+    def epoch(self, state: np.ndarray) -> Iterator[list[Chunk]]:
+        yield shuffled(Chunk(self.runs, self.contexts, self.counts), state)
 
-    def chunks(self, state: np.ndarray) -> Iterator[Chunk]:
-        """One epoch: every pair once, with the runs in a new order."""
-        shuffle(self.runs, state)
-        for span in spans(len(self.runs), CHUNK):
-            yield Chunk(self.runs[span], self.contexts, self.counts)
+
+def runs_of(offsets: np.ndarray, longest: int) -> np.ndarray:
+    """For tracks whose pairs lie between these offsets."""
+    runs = np.empty((-(-np.diff(offsets) // longest)).sum(), RUN)
+    cut(offsets, longest, runs)
+    return runs
+
+
+def shuffled(whole: Chunk, state: np.ndarray) -> list[Chunk]:
+    """Its runs, put in a new order in place, as tasks for the threads."""
+    shuffle(whole.runs, state)
+    return [whole._replace(runs=whole.runs[span]) for span in spans(len(whole.runs), CHUNK)]
 
 
 @inlined
@@ -76,6 +94,16 @@ def cut(offsets: np.ndarray, longest: int, runs: np.ndarray) -> None:
                 track,
                 min(longest, offsets[track + 1] - start),
             )
+            filled += 1
+
+
+@kernel
+def gather(runs: np.ndarray, source: np.ndarray, packed: np.ndarray) -> None:
+    """Copy these runs' values, end to end."""
+    filled = 0
+    for run in runs:
+        for pair in range(run.start, run.start + run.length):
+            packed[filled] = source[pair]
             filled += 1
 
 

@@ -1,0 +1,41 @@
+"""Linear algebra on matrices with a row for each track or listener, in blocks on every thread."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from itemrec_assets.models.kernels.threads import map_threads, spans
+
+Tall = NDArray[np.float32]
+Result = TypeVar("Result")
+
+LARGE = 2_000_000
+"""Past this many positives, `impl` and `svd` leave their libraries' solvers for block methods."""
+ROWS_A_TASK = 1 << 12
+
+
+def map_rows(work: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:
+    with threadpool_limits(1, "blas"):
+        return map_threads(work, spans(rows, ROWS_A_TASK), threads)
+
+
+def principal_axes(matrix: Tall, threads: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The eigenvalues of M'M, largest first, and its eigenvectors as columns."""
+
+    def gram(span: slice) -> NDArray[np.float64]:
+        block = matrix[span].astype(np.float64)
+        return block.T @ block
+
+    grams = map_rows(gram, len(matrix), threads)
+    with threadpool_limits(1, "blas"):
+        squares, axes = np.linalg.eigh(sum(grams))
+    return np.maximum(squares[::-1], 0), axes[:, ::-1]
+
+
+def transform(matrix: Tall, square: NDArray[np.float64], threads: int) -> None:
+    """M = M @ square, in place."""
+    right = square.astype(np.float32)
+    map_rows(lambda span: np.copyto(matrix[span], matrix[span] @ right), len(matrix), threads)
