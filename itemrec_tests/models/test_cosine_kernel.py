@@ -101,7 +101,7 @@ def entries_of(lengths, weights):
 
 def drawn(entries, window, chunk=0, chunks=1, rounds=4000, room=100_000):
     pairs = np.empty((room, 2), np.int32)
-    arguments = (entries, entries.weights, window, chunk, chunks, rounds, pairs)
+    arguments = (entries, entries.weights, np.float32(1), window, chunk, chunks, rounds, pairs)
     return pairs[: draw_pairs(generator(0), *arguments)]
 
 

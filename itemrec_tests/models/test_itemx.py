@@ -151,7 +151,8 @@ def test_a_bot_cannot_plant_an_artist_beside_a_hit(tmp_path):
     sessions = len(TRACKS) + np.arange(100_000).reshape(-1, 5) % 499
     sessions[:, 2] = 0
     attacked = with_bot(training, tmp_path, sessions)
-    assert Evidence.of(attacked).mass[len(TRACKS) :].sum() == pytest.approx(ARTIST_CAP, rel=0.01)
+    mass = Evidence.of(attacked, tmp_path).mass
+    assert mass[len(TRACKS) :].sum() == pytest.approx(ARTIST_CAP, rel=0.01)
     assert all(track.startswith("0-") for track in Model(attacked).similar(HIT, 40))
 
 
@@ -159,7 +160,7 @@ def test_one_person_weighs_no_more_than_the_cap_in_all(tmp_path):
     log = plays(histories(20) | {"bot": [f"spam {n}" for n in range(3000)]})
     training = split(tmp_path, log).training
     spam = training.tracks["track_id"].str.starts_with("spam").to_numpy()
-    assert Evidence.of(training).mass[spam].sum() == pytest.approx(PERSON_CAP, rel=1e-3)
+    assert Evidence.of(training, tmp_path).mass[spam].sum() == pytest.approx(PERSON_CAP, rel=1e-3)
 
 
 def test_a_hit_that_everybody_plays_heads_no_list(tmp_path):
@@ -179,7 +180,7 @@ def test_one_persons_sessions_are_enough(tmp_path):
 
 def test_small_logs_get_enough_steps_and_big_ones_fewer_draws():
     def pairs(entries):
-        return entries * np.prod(schedule(np.broadcast_to(np.float32(1), entries)))
+        return entries * np.prod(schedule(entries, entries))
 
     assert pairs(500) == FEWEST_PAIRS
     assert pairs(200_000) == 200_000

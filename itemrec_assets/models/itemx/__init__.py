@@ -1,7 +1,8 @@
 """`itemx`: the cosine FM, which gives a vector to every track in the catalogue.
 
-`evidence` weighs the listens, `design` lists each track's features, `views` trains their rows,
-`vectors` puts the result together, and `state` carries it over to the next refresh.
+`evidence` weighs the listens and leaves them in `shards`, `design` lists each track's features,
+`views` trains their rows, `vectors` puts the result together, and `state` carries it over to the
+next refresh.
 """
 
 from pathlib import Path
@@ -12,14 +13,21 @@ from itemrec_assets.features.groups import GROUPS, groups_of
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx.design import Design
 from itemrec_assets.models.itemx.evidence import Evidence, Floats
-from itemrec_assets.models.itemx.state import State, recipe_of
-from itemrec_assets.models.itemx.vectors import assemble, view_factors
+from itemrec_assets.models.itemx.state import DUE, State, recipe_of, save_state
+from itemrec_assets.models.itemx.vectors import assemble, smoothed, view_factors
 from itemrec_assets.models.itemx.views import first_rows, train, unit_vectors, views
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.settings import ModelSettings
 
-__all__ = ["GROUPS", "ITEMX", "groups_of", "resume"]
+__all__ = ["GROUPS", "ITEMX", "groups_of", "memory_needed", "resume"]
+
+BYTES_A_FACTOR, BYTES_A_TRACK = 8, 900
+
+
+def memory_needed(tracks: int, factors: int) -> int:
+    """The bytes that a fit holds at once, with the catalogue, however long the log is."""
+    return tracks * (BYTES_A_FACTOR * factors + BYTES_A_TRACK)
 
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
@@ -47,29 +55,44 @@ def _fit(
     start: Path | None,
     keep: Path | None,
 ) -> tuple[Embedding, tuple[float, ...]]:
-    evidence = Evidence.of(training)
+    size = memory_needed(len(training), settings.factors)
+    training.compute.require(f"itemx for {len(training):,} tracks", size)
+    state = State.load(start, recipe_of(settings, parameters), training) if start else None
+    with training.compute.scratch_folder() as folder:
+        evidence = Evidence.of(training, folder, state.until if state else None)
+        taste, detail, losses = _trained(training, evidence, settings, parameters, state, keep)
+        taste = smoothed(taste, evidence)
+    vectors = assemble(taste, detail, training, evidence, parameters, settings)
+    return Embedding(vectors, np.ones(len(training), bool)), losses
+
+
+def _trained(
+    training: Training,
+    evidence: Evidence,
+    settings: ModelSettings,
+    parameters: Parameters,
+    state: State | None,
+    keep: Path | None,
+) -> tuple[Floats, Floats, tuple[float, ...]]:
+    """Each track's taste and detail, and each epoch's loss."""
     design = Design.of(training, parameters["features"], evidence.mass)
-    factors, recipe = view_factors(settings.factors), recipe_of(settings, parameters)
-    both = views(parameters)
+    factors, both = view_factors(settings.factors), views(parameters)
     rows = [first_rows(view, design, factors, settings.seed) for view in both]
 
-    due: Floats | float = 1.0
-    seed = [settings.seed]
-    if start and (state := State.load(start, recipe, training)):
+    chances, seed = DUE if state else "weights", [settings.seed]
+    if state:
         state.restore(design, rows)
-        due = state.due(training, evidence)
+        state.mark_due(training, evidence)
         seed.append(abs(state.until))  # or every refresh would replay the same listens
     epochs, threads = parameters["epochs"], training.compute.threads
     losses = [
-        train(view, rows[i], design, evidence, due, epochs, (*seed, i), threads)
+        train(view, rows[i], design, evidence, chances, epochs, (*seed, i), threads)
         for i, view in enumerate(both)
     ]
     if keep:
-        State.of(design, rows, training, evidence).save(keep, recipe)
-
+        save_state(keep, recipe_of(settings, parameters), design, rows, training, evidence)
     taste, detail = (unit_vectors(view, design, rows.pop(0), factors) for view in both)
-    vectors = assemble(taste, detail, training, evidence, parameters, settings)
-    return Embedding(vectors, np.ones(len(training), bool)), tuple(np.mean(losses, axis=0).tolist())
+    return taste, detail, tuple(np.mean(losses, axis=0).tolist())
 
 
 ITEMX = Recipe(

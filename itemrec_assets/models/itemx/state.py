@@ -11,14 +11,17 @@ import polars as pl
 
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx.design import OWN, Design
-from itemrec_assets.models.itemx.evidence import Evidence, Floats
+from itemrec_assets.models.itemx.evidence import Evidence
 from itemrec_assets.models.kernels.rows import Rows
+from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.recipe import Parameters
 from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.settings import ModelSettings
 
 FILE = "itemx-state.parquet"
 FORMAT = 1
+ROWS_AT_ONCE = 1 << 14
+DUE = "due"
 REPLAY = 0.02  # of a full training, for the listens that the state has seen
 
 logger = logging.getLogger(__name__)
@@ -30,27 +33,31 @@ def recipe_of(settings: ModelSettings, parameters: Parameters) -> str:
     return json.dumps([FORMAT, settings.factors, settings.seed, chosen], sort_keys=True)
 
 
+def save_state(
+    folder: Path,
+    recipe: str,
+    design: Design,
+    rows: Sequence[Rows],
+    training: Training,
+    evidence: Evidence,
+) -> None:
+    """One row per trained feature: its name, its row in each view, and a track's mass."""
+    masses = pl.DataFrame({"name": _track_names(training), "mass": evidence.mass})
+    names = design.names.to_frame("name").join(masses, "name", "left", maintain_order="left")
+    views = (pl.Series(f"view_{i}", view.array) for i, view in enumerate(rows))
+    table = names.with_columns(views).lazy().filter(pl.Series(design.heard))
+    metadata = {"recipe": recipe, "until": str(training.last_heard)}
+    with replacing_file(folder / FILE) as draft:
+        table.sink_parquet(
+            draft, compression="uncompressed", row_group_size=ROWS_AT_ONCE, metadata=metadata
+        )
+
+
 @dataclass(frozen=True)
 class State:
-    table: pl.DataFrame
-    """One row per trained feature: its name, its row in each view, and a track's mass."""
+    table: pl.LazyFrame
     until: int
     """The time of the last listen that it has seen."""
-
-    @classmethod
-    def of(
-        cls, design: Design, rows: Sequence[Rows], training: Training, evidence: Evidence
-    ) -> "State":
-        columns = {f"view_{i}": view.array[design.heard] for i, view in enumerate(rows)}
-        table = pl.DataFrame({"name": design.names.filter(design.heard), **columns})
-        masses = pl.DataFrame({"name": _track_names(training), "mass": evidence.mass})
-        until = training.last_heard
-        return cls(table.join(masses, on="name", how="left", maintain_order="left"), until)
-
-    def save(self, folder: Path, recipe: str) -> None:
-        metadata = {"recipe": recipe, "until": str(self.until)}
-        with replacing_file(folder / FILE) as draft:
-            self.table.write_parquet(draft, compression="uncompressed", metadata=metadata)
 
     @classmethod
     def load(cls, folder: Path, recipe: str, training: Training) -> "State | None":
@@ -67,33 +74,36 @@ class State:
         if int(metadata["until"]) > training.last_heard:
             logger.info("itemx starts afresh: the state has seen later events than these")
             return None
-        return cls(pl.read_parquet(path, glob=False), int(metadata["until"]))
+        return cls(pl.scan_parquet(path, glob=False), int(metadata["until"]))
 
     def restore(self, design: Design, rows: Sequence[Rows]) -> None:
         """A feature that is new, or that nobody plays any longer, keeps its first row."""
         wanted = design.names.to_frame("name").with_row_index("place").filter(design.heard)
-        found = wanted.join(self.table.select("name").with_row_index("row"), on="name")
-        for i, view in enumerate(rows):
-            stored = self.table[f"view_{i}"].to_numpy()
-            view.array[found["place"].to_numpy()] = stored[found["row"].to_numpy()]
+        names = self.table.select("name").collect()
+        places = names.join(wanted, "name", "left", maintain_order="left")["place"]
+        places = places.cast(pl.Int64).fill_null(-1)
+        for span in spans(len(places), 8 * ROWS_AT_ONCE):
+            stored, some = self.table[span].collect(), places[span].to_numpy()
+            for i, view in enumerate(rows):
+                view.array[some[some >= 0]] = stored[f"view_{i}"].to_numpy()[some >= 0]
 
-    def due(self, training: Training, evidence: Evidence) -> Floats:
-        """Each entry's share of a full training: all of it for a later listen, and little else.
+    def mark_due(self, training: Training, evidence: Evidence) -> None:
+        """Gives shards the weights that are DUE: all of a later listen's, and little of the rest.
 
         A listen that came late, or became a positive, shows only as a gain in its track's mass,
         and so is spread over the track's entries.
         """
-        _, tracks, _, weights = evidence.entries
-        later = training.listens.seconds > self.until
         names = _track_names(training).to_frame("name")
-        before = names.join(
-            self.table.select("name", "mass"), "name", "left", maintain_order="left"
-        )
-        explained = np.bincount(tracks[later], weights[later], len(training))
-        gain = evidence.mass - before["mass"].fill_null(0).to_numpy() - explained
-        due = (REPLAY + gain / evidence.mass.clip(1e-9)).clip(REPLAY, 1).astype(np.float32)[tracks]
-        due[later] = 1
-        return due
+        masses = self.table.select("name", "mass").collect()
+        before = names.join(masses, "name", "left", maintain_order="left")["mass"].fill_null(0)
+        gain = (evidence.mass - before.to_numpy()).astype(np.float64)
+        for shard in evidence.shards:
+            later = shard["later"]
+            gain -= np.bincount(shard["tracks"][later], shard["weights"][later], len(training))
+        shares = (REPLAY + gain / evidence.mass.clip(1e-9)).clip(REPLAY, 1).astype(np.float32)
+        for shard in evidence.shards:
+            due = np.where(shard["later"], np.float32(1), shares[shard["tracks"]])
+            shard.save(**{DUE: shard["weights"] * due})
 
 
 def _track_names(training: Training) -> pl.Series:

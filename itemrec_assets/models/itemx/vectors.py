@@ -32,9 +32,10 @@ def assemble(
     parameters: Parameters,
     settings: ModelSettings,
 ) -> Floats:
+    """`taste` has been smoothed."""
     vectors, width = np.empty((len(training), settings.factors), np.float32), taste.shape[1]
-    vectors[:, :width] = smoothed(taste, evidence)
-    vectors[:, width : 2 * width] = detail * np.float32(parameters["detail_weight"])
+    vectors[:, :width] = taste
+    np.multiply(detail, np.float32(parameters["detail_weight"]), out=vectors[:, width : 2 * width])
     doubts = vectors[:, 2 * width :]
     scatter(doubts, _owners(training, parameters), np.ones(len(training)), settings.seed + 1)
     unit(doubts, out=doubts)
@@ -46,8 +47,9 @@ def assemble(
 
 def smoothed(units: Floats, evidence: Evidence) -> Floats:
     """Each vector, plus the mean of the company that its track keeps."""
-    sums = Rows(*units.shape)
-    add_company(Rows.of(units), evidence.entries, COMPANY, sums)
+    rows, sums = Rows.of(units), Rows(*units.shape)
+    for shard in evidence.shards:
+        add_company(rows, shard.entries(), COMPANY, sums)
     vectors = sums.array[:, : units.shape[1]]
     vectors *= (SMOOTHING / evidence.mass.clip(1))[:, None]
     vectors += units

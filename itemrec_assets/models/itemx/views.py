@@ -4,6 +4,8 @@ One softmax cannot both order the whole catalogue and get the top twenty right: 
 smooth, regularised space, and the second a sharp one that remembers pairs. So each gets its own.
 """
 
+from functools import lru_cache, partial
+from itertools import count
 from math import ceil
 from typing import NamedTuple
 
@@ -11,8 +13,9 @@ import numpy as np
 
 from itemrec_assets.models.itemx.design import Design, scatter
 from itemrec_assets.models.itemx.evidence import Evidence, Floats
+from itemrec_assets.models.itemx.shards import Shard
 from itemrec_assets.models.kernels.cosine import BATCH, Scratch, Step, Tracks, train_batches
-from itemrec_assets.models.kernels.cosine_pairs import Window, draw_pairs
+from itemrec_assets.models.kernels.cosine_pairs import Entries, Window, draw_pairs
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.sampling import generator
 from itemrec_assets.models.kernels.threads import map_threads
@@ -89,11 +92,29 @@ def negative_weights(mass: Floats, exponent: float) -> Floats:
     return (mass / hit).clip(1 / POPULARITY_RANGE, 1) ** np.float32(exponent - 1)
 
 
-def schedule(weights: Floats) -> tuple[int, float]:
-    """An epoch's rounds over the entries, and the share of each that is drawn."""
-    pairs = float(weights.sum(dtype=np.float64))
-    rounds = min(ceil(FEWEST_PAIRS / pairs), ceil(MOST_VISITS / len(weights)))
+def schedule(pairs: float, entries: int) -> tuple[int, float]:
+    """An epoch's rounds over entries that weigh `pairs`, and the share of each that is drawn."""
+    rounds = min(ceil(FEWEST_PAIRS / pairs), ceil(MOST_VISITS / entries))
     return rounds, min(1, (FULL_PAIRS + (pairs - FULL_PAIRS) / 3) / pairs)
+
+
+class Chunk(NamedTuple):
+    number: int
+    shard: Shard
+    place: int
+    of: int
+    """Its place among the shard's chunks, and their count."""
+
+
+def chunks_by_shard(shards: list[Shard], chances: str, share: float) -> list[list[Chunk]]:
+    counts = [
+        max(1, ceil(share * shard[chances].sum(dtype=np.float64) / CHUNK)) for shard in shards
+    ]
+    numbers = count()
+    return [
+        [Chunk(next(numbers), shard, place, of) for place in range(of)]
+        for shard, of in zip(shards, counts, strict=True)
+    ]
 
 
 def train(
@@ -101,18 +122,16 @@ def train(
     rows: Rows,
     design: Design,
     evidence: Evidence,
-    due: Floats | float,
+    chances: str,
     epochs: int,
     seed: tuple[int, ...],
     threads: int,
 ) -> list[float]:
-    """Gives each epoch's mean loss. `due` is each entry's share of a full training."""
-    entries, matrix = evidence.entries, design.matrix
-    if not entries.weights.any():
+    """Gives each epoch's mean loss. `chances` names the shards' array of chances to be drawn."""
+    if not evidence.mass.any():
         return []
-    rounds, share = schedule(entries.weights)
-    chances = entries.weights * np.float32(share) * due
-    chunks = max(1, ceil(rounds * chances.sum(dtype=np.float64) / CHUNK))
+    rounds, share = schedule(float(evidence.mass.sum(dtype=np.float64)), evidence.listens)
+    chunks, matrix = chunks_by_shard(evidence.shards, chances, rounds * share), design.matrix
     negatives = negative_weights(evidence.mass, view.negative_exponent)
     offsets = matrix.indptr.astype(np.int64)
     tracks = Tracks(offsets, matrix.indices, matrix.data, negatives, design.shared, design.centred)
@@ -120,16 +139,22 @@ def train(
     origin = Rows(1, rows.width)
     origin.array[0, 0] = view.origin
 
-    def train_chunk(task: tuple[int, int]) -> tuple[float, int]:
-        state, pairs = generator(*seed, *task), np.empty((2 * CHUNK, 2), np.int32)
-        count = draw_pairs(state, entries, chances, view.window, task[1], chunks, rounds, pairs)
-        whole = pairs[: count - count % BATCH].ravel()
+    @lru_cache(2)
+    def opened(shard: Shard) -> tuple[Entries, Floats]:
+        return shard.entries(), shard[chances]
+
+    def train_chunk(epoch: int, chunk: Chunk) -> tuple[float, int]:
+        state, pairs = generator(*seed, epoch, chunk.number), np.empty((2 * CHUNK, 2), np.int32)
+        drawing = np.float32(share), view.window, chunk.place, chunk.of, rounds
+        drawn = draw_pairs(state, *opened(chunk.shard), *drawing, pairs)
+        whole = pairs[: drawn - drawn % BATCH].ravel()
         scratch = Scratch.of(rows.width, design.shared)
         return train_batches(rows, origin, tracks, whole, step, scratch), len(whole)
 
-    losses = []
+    losses, random = [], np.random.default_rng(seed)
     for epoch in range(epochs):
-        results = map_threads(train_chunk, [(epoch, chunk) for chunk in range(chunks)], threads)
+        tasks = [chunk for shard in random.permutation(len(chunks)) for chunk in chunks[shard]]
+        results = map_threads(partial(train_chunk, epoch), tasks, threads)
         loss, terms = np.sum(results, axis=0)
         losses.append(float(loss / max(1, terms)))
         progress(f"itemx {view.name}, epoch {epoch + 1} of {epochs}: loss {losses[-1]:.4f}")

@@ -33,6 +33,7 @@ def draw_pairs(
     state: np.ndarray,
     entries: Entries,
     chances: np.ndarray,
+    share: np.float32,
     window: Window,
     chunk: int,
     chunks: int,
@@ -41,14 +42,15 @@ def draw_pairs(
 ) -> int:
     """Fills `pairs` in random order, and gives their number.
 
-    In each round, each entry of the chunk starts a pair with its chance. A chunk takes a short run
-    of entries every so often, so that it is a fair sample of the log.
+    In each round, each entry of the chunk starts a pair with `share` of its chance. A chunk takes a
+    short run of entries every so often, so that it is a fair sample of them.
     """
     count = 0
     for _ in range(rounds):
         for run in range(chunk * RUN, len(chances), chunks * RUN):
+            fetch_run(entries, chances, min(run + 2 * chunks * RUN, len(chances) - 1))
             for entry in range(run, min(run + RUN, len(chances))):
-                if random_unit(state) >= chances[entry] or count == len(pairs):
+                if random_unit(state) >= share * chances[entry] or count == len(pairs):
                     continue
                 other = partner(state, entries, window, entry)
                 if random_unit(state) * entries.weights[entry] < entries.weights[other]:
@@ -57,6 +59,15 @@ def draw_pairs(
                     pairs[place, 0], pairs[place, 1] = entries.tracks[entry], entries.tracks[other]
                     count += 1
     return count
+
+
+@inlined
+def fetch_run(entries: Entries, chances: np.ndarray, run: int) -> None:
+    prefetch(chances, run)
+    prefetch(entries.listeners, run)
+    for near in range(max(0, run - RUN), min(run + 2 * RUN, len(chances)), RUN):
+        prefetch(entries.tracks, near)
+        prefetch(entries.weights, near)
 
 
 @inlined
