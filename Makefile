@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search refresh quality
+PORT ?= 8786
+BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search refresh quality \
+	sampling script cluster scale
 
-.PHONY: demo test lint ui bench lock
+.PHONY: demo test lint ui cluster bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/itemrec demo data
@@ -19,6 +21,9 @@ lint: $(INSTALLED)
 # The project that ITEMREC_PROJECT names, else the demo.
 ui: $(if $(ITEMREC_PROJECT),$(INSTALLED),demo)
 	$(BIN)/itemrec -C "$(or $(ITEMREC_PROJECT),data)" ui
+
+cluster: $(INSTALLED)
+	@$(BIN)/python -m itemrec_assets.project.local_cluster --port $(PORT)
 
 bench: $(INSTALLED)
 	@for name in $(BENCHMARKS); do \

@@ -7,8 +7,8 @@ from filelock import FileLock
 
 from itemrec_assets.cli.new_project import make_project
 from itemrec_assets.demo.generate import DEFAULT_EVENTS, write_demo
-from itemrec_assets.features.audio.extra import INSTALL, has_audio_extra
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.extras import has_extra, install_advice
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.toml import FILE
 
@@ -29,8 +29,8 @@ def ensure_demo(root: Path, events: int = DEFAULT_EVENTS, seed: int = 0) -> Proj
                     f"{root} holds a project that is not a demo. Name another folder."
                 )
             return project
-        if not (clips := has_audio_extra()):
-            logger.info("The demo leaves out its audio clips, which need an extra. %s", INSTALL)
+        if not (clips := has_extra("audio")):
+            logger.info("The demo leaves out its audio clips. %s", install_advice("audio"))
         files = vars(write_demo(root / INPUT, events=events, seed=seed, clips=clips))
         paths = {name: path.relative_to(root).as_posix() for name, path in files.items() if path}
         logs, knowledge = [paths.pop("events")], {"paths": [paths.pop("knowledge")]}

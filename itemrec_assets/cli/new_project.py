@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from itemrec_assets.features.audio.extra import require_audio_extra
 from itemrec_assets.features.audio.extraction import list_files
 from itemrec_assets.ingest.catalogue import write_catalogue
 from itemrec_assets.ingest.events import write_events
@@ -17,6 +16,7 @@ from itemrec_assets.interactions.positives import Log
 from itemrec_assets.interactions.thresholds import choose_thresholds
 from itemrec_assets.knowledge.sources import graph_inputs_version
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.extras import require_extra
 from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.periods import Calendar, choose_unit
@@ -91,7 +91,7 @@ def _look_over(project: Project) -> list[str]:
     graph_inputs_version(project.settings.knowledge, project.root)
     if not (folder := project.settings.audio.folder):
         return []
-    require_audio_extra()
+    require_extra("audio")
     return [f"Audio files: {len(list_files(locate(folder, project.root))):,}"]
 
 

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import duckdb
 import psutil
 
-from itemrec_assets.project.errors import TooLarge
+from itemrec_assets.project.errors import ItemrecError, TooLarge
+from itemrec_assets.project.extras import require_extra
 from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import ComputeSettings
+
+if TYPE_CHECKING:
+    from itemrec_assets.project.cluster import Cluster
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -34,12 +38,16 @@ class Compute:
     """The budget of the whole process, in bytes."""
     scratch: Path | None = None
     """Where work may spill; the system's temporary folder if None."""
+    scheduler: str | None = None
+    """The address of the Dask scheduler that `map` sends shards to."""
+    worker: str | None = None
+    """The address of the Dask worker that this is, if it is one."""
 
     @classmethod
     def of(cls, settings: ComputeSettings | None = None, scratch: Path | None = None) -> "Compute":
         settings = settings or ComputeSettings()
         memory = int(settings.memory_gb * 1e9) if settings.memory_gb else machine_memory() // 2
-        return cls(settings.threads or machine_cores(), memory, scratch)
+        return cls(settings.threads or machine_cores(), memory, scratch, settings.scheduler)
 
     @property
     def room(self) -> int:
@@ -49,16 +57,20 @@ class Compute:
     def require(self, job: str, size: float) -> None:
         """Refuses, before it starts, a job that must hold `size` bytes at once."""
         if size > self.room:
+            limit = f"the Dask worker {self.worker}" if self.worker else "compute.memory_gb"
             needed, allowed = ceil((size + IDLE) / 1e8) / 10, self.memory / 1e9
             raise TooLarge(
-                f"{job} needs {needed:,} GB of memory, and compute.memory_gb allows"
-                f" {allowed:,.3g}.",
-                needed,
+                f"{job} needs {needed:,} GB of memory, and {limit} allows {allowed:,.3g}.", needed
             )
 
     def shard_count(self, size: float) -> int:
         """Into how many shards to cut a job that would take `size` bytes if done at once."""
-        return max(1, ceil(size / min(self.room / 2, LARGEST_SHARD)))
+        if not self.scheduler:
+            return max(1, ceil(size / min(self.room / 2, LARGEST_SHARD)))
+        with _connected(self.scheduler) as cluster:
+            budgets = cluster.budgets() or [self.memory]
+        least = Compute(self.threads, min(self.memory, *budgets)).shard_count(size)
+        return ceil(least / len(budgets)) * len(budgets)
 
     def map(
         self, work: Callable[[Shard, "Compute"], Result], shards: Iterable[Shard]
@@ -68,7 +80,19 @@ class Compute:
         On a cluster it may run in another process, and more than once. So it is a plain function
         of small arguments, which reads and writes whole files in the project's folder.
         """
-        return (work(shard, self) for shard in shards)  # in turn, since each uses every thread
+        if not self.scheduler:
+            yield from (work(shard, self) for shard in shards)  # in turn: each uses every thread
+            return
+        with self.scratch_folder() as folder, _connected(self.scheduler) as cluster:
+            yield from cluster.map(work, shards, folder)
+
+    def require_shared(self, path: Path) -> None:
+        """Refuses one of the user's files or folders that this worker does not have."""
+        if self.worker and not path.exists():
+            raise ItemrecError(
+                f"The Dask worker {self.worker} cannot see {path}. Keep it on storage that every"
+                " worker has at that same path."
+            )
 
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:
@@ -89,6 +113,13 @@ class Compute:
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 yield connection
+
+
+def _connected(scheduler: str) -> AbstractContextManager["Cluster"]:
+    require_extra("cluster")
+    from itemrec_assets.project.cluster import connected
+
+    return connected(scheduler)
 
 
 def machine_cores() -> int:

@@ -1,5 +1,6 @@
 """Writes that a crash cannot leave half done: build beside the target, then rename."""
 
+import fnmatch
 import os
 import shutil
 import uuid
@@ -9,11 +10,24 @@ from pathlib import Path
 
 UNFINISHED = ".unfinished-"
 
+_mark = ""
+
+
+@contextmanager
+def marking_drafts(mark: str) -> Iterator[None]:
+    """Names this process's drafts so that, if it is killed, `sweep` can delete just those."""
+    global _mark
+    _mark = mark
+    try:
+        yield
+    finally:
+        _mark = ""
+
 
 def _beside(target: Path) -> Path:
     """A new hidden name that keeps the target's extension, by which writers pick a format."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f"{UNFINISHED}{uuid.uuid4().hex[:8]}-{target.name}")
+    return target.with_name(f"{UNFINISHED}{_mark}{uuid.uuid4().hex[:8]}-{target.name}")
 
 
 def _flush(path: Path) -> None:
@@ -55,10 +69,10 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder.rename(_beside(folder)))
 
 
-def sweep(root: Path) -> None:
+def sweep(root: Path, mark: str = "") -> None:
     """Deletes what killed runs left under `root`. Call it only while holding the project's lock."""
-    for path in list(root.rglob(f"{UNFINISHED}*")):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    for folder, folders, files in os.walk(root):  # which lets other folders vanish meanwhile
+        for name in fnmatch.filter(folders, f"{UNFINISHED}{mark}*"):
+            shutil.rmtree(Path(folder, name))
+        for name in fnmatch.filter(files, f"{UNFINISHED}{mark}*"):
+            Path(folder, name).unlink(missing_ok=True)

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import soundfile
 
-from itemrec_assets.features.audio import extra, extraction
+from itemrec_assets.features.audio import extraction
 from itemrec_assets.features.audio.decoding import decode
 from itemrec_assets.features.audio.extraction import extract
 from itemrec_assets.features.audio.frames import Frames
 from itemrec_assets.features.audio.pooling import pooled
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.extras import EXTRAS
 from itemrec_tests.audio.sounds import RATE, beats, tone, write
 
 
@@ -134,6 +135,6 @@ def test_only_new_content_is_decoded(music, monkeypatch):
 def test_a_missing_folder_and_a_missing_extra_are_named(music, monkeypatch):
     with pytest.raises(ItemrecError, match="is not a folder"):
         extracted(music)
-    monkeypatch.setattr(extra, "EXTRA", ("not_installed",))
-    with pytest.raises(ItemrecError, match=r'pip install "\.\[audio\]"'):
+    monkeypatch.setitem(EXTRAS, "audio", ("not_installed",))
+    with pytest.raises(ItemrecError, match=r"\[audio\] extra .*pip install .*not_installed"):
         extracted(music)

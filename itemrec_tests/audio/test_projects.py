@@ -14,10 +14,10 @@ from itemrec_assets.defs.models import MODELS, audio_embedding
 from itemrec_assets.defs.stage import Snapshot
 from itemrec_assets.demo.catalogue import make_catalogue
 from itemrec_assets.demo.generate import tracks_for, write_demo
-from itemrec_assets.features.audio import extra
 from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.models.audio.listening import learn_encoders
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.extras import EXTRAS
 from itemrec_assets.project.layout import Project
 from itemrec_assets.serving.release import read_version
 from itemrec_assets.serving.search import taste
@@ -167,7 +167,7 @@ def test_a_query_that_cannot_be_answered_says_why(library, finished):
 
 
 def test_without_the_extra_the_demo_has_no_clips(tmp_path, monkeypatch):
-    monkeypatch.setattr(extra, "EXTRA", ("not_installed",))
+    monkeypatch.setitem(EXTRAS, "audio", ("not_installed",))
     settings = ensure_demo(tmp_path, events=3000).settings
     assert settings.audio.folder is None and settings.catalogue.audio_features
     assert "[audio]" in itemrec("init", tmp_path / "b", "--audio", tmp_path, code=1).stderr

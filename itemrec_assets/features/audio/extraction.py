@@ -6,16 +6,17 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from itemrec_assets.features.audio.extra import require_audio_extra
 from itemrec_assets.features.audio.pooling import VERSION, pooled
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.extras import require_extra
 from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.progress import progress
 from itemrec_assets.project.stamps import digest
@@ -54,15 +55,16 @@ def list_files(folder: Path) -> Stamps:
 
 def extract(folder: Path, cache: Path, compute: Compute) -> tuple[pl.DataFrame, int]:
     """The column `file` and those of CONTENT, and how many files had to be decoded."""
-    require_audio_extra()
+    require_extra("audio")
     index, known = cache / "files.parquet", _cached(cache)
     files = _with_digests(pl.DataFrame(list_files(folder), STAMP, orient="row"), folder, index)
     _write(files, index)
     new = files.drop_nulls("digest").unique("digest", keep="first", maintain_order=True)
     new = new.join(known, "digest", "anti", maintain_order="left")
-    shards = [part.select("file", "digest").rows() for part in new.iter_slices(FILES_A_SHARD)]
+    size = max(1, min(FILES_A_SHARD, ceil(len(new) / compute.shard_count(0))))
+    shards = [part.select("file", "digest").rows() for part in new.iter_slices(size)]
     for done, _ in enumerate(compute.map(partial(extract_shard, folder, cache), shards)):
-        progress(f"Audio: {min(len(new), (done + 1) * FILES_A_SHARD):,} of {len(new):,} files")
+        progress(f"Audio: {min(len(new), (done + 1) * size):,} of {len(new):,} files")
     table = files.join(_compacted(cache, files["digest"]), "digest", "left", maintain_order="left")
     fault = pl.when(pl.col("digest").is_null()).then(pl.lit(UNOPENED)).otherwise("fault")
     return table.with_columns(fault=fault).select("file", *CONTENT), len(new)
@@ -72,6 +74,8 @@ def extract_shard(
     folder: Path, cache: Path, shard: Sequence[tuple[str, str]], compute: Compute
 ) -> None:
     """Keeps its rows at once, so that an interrupted run loses one shard at most."""
+    require_extra("audio")
+    compute.require_shared(folder)  # or its files would be remembered as unreadable
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(compute.threads) as pool:
         rows = pool.map(_content, (folder / file for file, _ in shard))
         table = [row | {"digest": key} for row, (_, key) in zip(rows, shard, strict=True)]
