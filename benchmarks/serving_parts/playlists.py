@@ -78,7 +78,7 @@ def wanted(training: Training) -> dict[str, set[str]]:
 
 def als_users(training: Training) -> list[str]:
     """The id of each row of the matrix that ALS factorizes."""
-    positives = pl.read_parquet(training.folder / "positives.parquet")
+    positives = training.scan("positives").collect()
     return positives.unique("listener", maintain_order=True)["user_id"].to_list()
 
 

@@ -8,7 +8,6 @@ from itemrec_assets.defs.features import track_features
 from itemrec_assets.defs.ingest import CATALOGUE_FILE, events, sources_of
 from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Pairs
-from itemrec_assets.interactions import window
 from itemrec_assets.interactions.filters import (
     POSITIVES,
     FunnelStep,
@@ -24,7 +23,16 @@ from itemrec_assets.interactions.positives import (
     train_files,
 )
 from itemrec_assets.interactions.queries import count_rows
-from itemrec_assets.interactions.splits import PAIRS, Split, Users, held_out_pairs, write_split
+from itemrec_assets.interactions.samples import sample_log
+from itemrec_assets.interactions.splits import (
+    MOST_VALIDATION_EVENTS,
+    PAIRS,
+    TEST_PAIRS,
+    Split,
+    Users,
+    write_split,
+    write_test_pairs,
+)
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.periods import midnight, shift
@@ -37,7 +45,7 @@ MERGE_SETTINGS = (
     "positives.session_gap_minutes",
 )
 FILTER_SETTINGS = ("positives", "model.seed", "refresh.history_days")
-WARM_PAIRS = "warm pairs"
+WARM_PAIRS, USERS_SAMPLED = "warm pairs", "share of users sampled"
 
 
 def tracks_of(step: Step) -> Path:
@@ -109,7 +117,8 @@ def merged_positives(step: Step, out: Path, config: StageConfig) -> Facts:
 
 def nothing_crosses_the_cutoff(step: Step) -> str | None:
     """Training holds no event from after the cutoff, and the test nothing from before it."""
-    return find_leak(step.read(merged_positives), step.folder, midnight(step.start))
+    training = Training(step.folder, step.project.settings.window, step.project.compute)
+    return find_leak(step.read(merged_positives), training, midnight(step.start))
 
 
 @stage(
@@ -137,22 +146,25 @@ def filtered_positives(step: Step, out: Path, config: StageConfig) -> Facts:
     deps=(merged_positives, filtered_positives),
     watch=_place_in_calendar,
     settings=("window",),
-    columns=window.COOCCURRENCES,
+    columns=TEST_PAIRS,
 )
 def test_pairs(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per pair of tracks that share a window in the period after the cutoff."""
     training = training_of(step)
-    pairs = held_out_pairs(
-        step.read(merged_positives), training, "rest" if _is_first(step) else "all"
-    )
-    pairs.write_parquet(out / PAIRS)
+    users: Users = "rest" if _is_first(step) else "all"
+    share = write_test_pairs(step.read(merged_positives), training, out, users)
     counts = Pairs.of(Split(training, out / PAIRS))
     if not counts.warm:
         raise NotFeasible(
             f"Too little test data: after {step.start}, no listener took up two warm tracks that"
             " were new to them."
         )
-    return {ROWS: len(pairs), WARM_PAIRS: counts.warm, "warm share": counts.warm / counts.all}
+    return {
+        ROWS: count_rows([out / PAIRS]),
+        WARM_PAIRS: counts.warm,
+        "warm share": counts.warm / counts.all,
+        USERS_SAMPLED: share,
+    }
 
 
 @stage(
@@ -168,14 +180,16 @@ def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
     """The same steps one period earlier: all that tuning and the ranker may learn from.
 
     The first split has no such period. It validates on a quarter of its test users instead, whom
-    its figures leave out.
+    its figures leave out. Of a large log it takes a sample of the users, and only their tracks.
     """
     project, cutoff = step.project, _validation_cutoff(step)
     users: Users = "validation" if _is_first(step) else "all"
-    log, since = log_of(step, cutoff), history_start(step, cutoff)
-    funnel = write_split(log, project.settings, out, project.compute, users, since)
-    pairs = Split.open(out, project.settings, project.compute).warm_pairs.nnz
-    return {"cutoff": str(cutoff), WARM_PAIRS: pairs, **funnel_facts(funnel)}
+    since, compute = history_start(step, cutoff), project.compute
+    with compute.scratch_folder() as scratch:
+        log, share = sample_log(log_of(step, cutoff), MOST_VALIDATION_EVENTS, scratch, compute)
+        funnel = write_split(log, project.settings, out, compute, users, since)
+    pairs = Split.open(out, project.settings, compute).warm_pairs.nnz
+    return {"cutoff": str(cutoff), USERS_SAMPLED: share, WARM_PAIRS: pairs, **funnel_facts(funnel)}
 
 
 STAGES = (merged_positives, filtered_positives, test_pairs, validation_split)

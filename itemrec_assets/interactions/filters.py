@@ -2,15 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
+from itemrec_assets.interactions.numbering import (
+    TRACK_IDS,
+    Census,
+    Shard,
+    Tally,
+    Withheld,
+    number_shard,
+)
 from itemrec_assets.interactions.positives import held_out_files, train_files
-from itemrec_assets.interactions.queries import copy, sql
+from itemrec_assets.interactions.queries import names
+from itemrec_assets.interactions.sieve import Sieve, drop_thin, sample_crowded
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
+from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.markdown import table
 from itemrec_assets.project.settings import PositiveSettings
 from itemrec_assets.project.tables import TRACK_ID, USER_ID, Column
@@ -24,9 +37,7 @@ POSITIVES = (
     Column("track", "INTEGER", "The track's row in tracks.parquet"),
 )
 FEWEST_WARM_TRACKS = 3  # a seed, a partner and a rival
-
-# Tied times break by track, so the order of rows and files never matters.
-IN_LISTENING_ORDER = "ORDER BY listener, timestamp, track"
+LISTENS = ("user_id", "listener", "user", "track", "timestamp", "positive")
 
 
 class FunnelStep(NamedTuple):
@@ -37,6 +48,11 @@ class FunnelStep(NamedTuple):
     listeners: int
     tracks: int
 
+    @classmethod
+    def of(cls, name: str, left: Tally) -> "FunnelStep":
+        rows = left.counts.sum(dtype=np.int64)
+        return cls(name, int(rows), left.listeners, int(np.count_nonzero(left.counts)))
+
 
 def filter_positives(
     merged: Path,
@@ -46,25 +62,35 @@ def filter_positives(
     out: Path,
     compute: Compute,
     since: datetime | None = None,
+    withheld: Withheld | None = None,
 ) -> list[FunnelStep]:
     """Writes the tables that `Training` reads to the folder `out`, and returns the funnel."""
-    with compute.duckdb() as db:
-        _number(db, merged, catalogue, since)
-        funnel = [_step(db, "Merged listens", "listens")]
-        db.execute(
-            "CREATE TABLE kept AS SELECT listener, track, timestamp FROM listens WHERE positive"
-        )
-        funnel.append(_step(db, "Positives", "kept"))
-        _drop_thin(db, settings)
-        funnel.append(_step(db, "Without thin listeners and tracks", "kept"))
-        db.execute(
-            f"CREATE TABLE sampled AS {sql('sampled')}",
-            {"cap": settings.max_users_per_track, "seed": seed},
-        )
-        funnel.append(_step(db, "Sampled to the cap", "sampled"))
+    tracks = pl.read_parquet(catalogue, glob=False).sort("track_id")
+    with compute.scratch_folder() as scratch:
+        tracks.select("track_id").write_ipc(scratch / TRACK_IDS)
+        shards = [Shard(number, file, scratch) for number, file in enumerate(train_files(merged))]
+        census = reduce(Census.plus, compute.map(partial(number_shard, since, withheld), shards))
+        sieve, kept = drop_thin(shards, census.positives, settings, compute)
+        cap = settings.max_users_per_track
+        sieve, sampled = sample_crowded(shards, sieve, kept, cap, seed, compute)
+        funnel = [
+            FunnelStep.of("Merged listens", census.listens),
+            FunnelStep.of("Positives", census.positives),
+            FunnelStep.of("Without thin listeners and tracks", kept),
+            FunnelStep.of("Sampled to the cap", sampled),
+        ]
         if funnel[-1].tracks < FEWEST_WARM_TRACKS:
             raise NotFeasible(_too_little(funnel, settings))
-        _write(db, out)
+
+        # A track known only from later events is left out, so a growing log spares old splits.
+        in_split = census.touched | tracks["listed"].to_numpy()
+        in_split |= _in_test(merged, tracks.select("track_id"), compute)
+        _counted(tracks, census, kept).filter(in_split).write_parquet(
+            out / "tracks.parquet", compression="lz4"
+        )
+        np.save(rows := scratch / "rows.npy", in_split.cumsum(dtype=np.int32) - 1)
+        firsts = np.cumsum([(0, 0), *census.sizes[:-1]], axis=0).tolist()
+        list(compute.map(partial(write_shard, sieve, rows, out), zip(shards, firsts, strict=True)))
     return funnel
 
 
@@ -72,58 +98,52 @@ def funnel_table(funnel: Sequence[FunnelStep]) -> str:
     return table(["Step", "Rows", "Listeners", "Tracks"], funnel)
 
 
-def _number(
-    db: duckdb.DuckDBPyConnection, merged: Path, catalogue: Path, since: datetime | None
+def write_shard(
+    sieve: Sieve, track_rows: Path, out: Path, job: tuple[Shard, list[int]], compute: Compute
 ) -> None:
-    train = list(map(str, train_files(merged)))
-    db.execute(
-        f"CREATE TABLE tracks AS {sql('split_tracks')}",
-        {"catalogue": str(catalogue), "merged": [*train, *map(str, held_out_files(merged))]},
-    )
-    db.execute(
-        """CREATE TABLE listeners AS
-           SELECT *,
-                  (row_number() OVER (ORDER BY user_id, session) - 1)::INTEGER AS listener,
-                  (dense_rank() OVER (ORDER BY user_id) - 1)::INTEGER AS "user"
-           FROM (SELECT DISTINCT user_id, session FROM read_parquet($train))""",
-        {"train": train},
-    )
-    db.execute(
-        f"CREATE TABLE listens AS {sql('numbered_listens')}", {"train": train, "since": since}
-    )
+    """Its listeners and users are numbered on from those of the shards before it."""
+    shard, (first_listener, first_user) = job
+    listeners, ids = shard.read("listeners"), shard.track_ids()
+    numbers = {
+        "user_id": pl.lit(listeners["user_id"]).gather("listener"),
+        "track_id": pl.lit(ids["track_id"]).gather("track"),
+        "listener": pl.col("listener") + first_listener,
+        "user": pl.lit(listeners["user"] + first_user).gather("listener"),
+        "track": pl.lit(pl.Series(np.load(track_rows))).gather("track"),
+    }
+    positives = shard.read("positives")
+    for name, rows, columns in (
+        ("listens", shard.read("listens"), LISTENS),
+        (
+            "positives",
+            positives.filter(sieve.passes(shard, positives)),
+            [c.name for c in POSITIVES],
+        ),
+    ):
+        stored = rows.select(**{column: numbers.get(column, column) for column in columns})
+        with replacing_file(out / f"{name}-{shard.number:05}.parquet") as draft:
+            stored.write_parquet(draft, compression="lz4")
 
 
-def _drop_thin(db: duckdb.DuckDBPyConnection, settings: PositiveSettings) -> None:
-    """Dropping a track can make a listener thin, and the reverse, so repeat until both hold."""
-    query = """
-        DELETE FROM kept
-        WHERE track IN (SELECT track FROM kept GROUP BY track HAVING count(*) < $users)
-           OR listener IN (SELECT listener FROM kept GROUP BY listener HAVING count(*) < $tracks)"""
-    limits = {"users": settings.min_users_per_track, "tracks": settings.min_tracks_per_user}
-    while db.execute(query, limits).fetchall()[0][0]:
-        pass
+def _in_test(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray[np.bool_]:
+    """Whether each track is in a test positive."""
+    found = np.zeros(len(ids), bool)
+    if test := names(held_out_files(merged)):
+        query = "SELECT track FROM ids SEMI JOIN read_parquet($test) USING (track_id)"
+        with compute.duckdb() as db:
+            db.register("ids", ids.with_row_index("track"))
+            found[db.execute(query, {"test": test}).fetchnumpy()["track"]] = True
+    return found
 
 
-def _step(db: duckdb.DuckDBPyConnection, name: str, rows: str) -> FunnelStep:
-    query = f"SELECT count(*), count(DISTINCT listener), count(DISTINCT track) FROM {rows}"
-    return FunnelStep(name, *db.execute(query).fetchall()[0])
-
-
-def _write(db: duckdb.DuckDBPyConnection, out: Path) -> None:
-    copy(db, sql("counted_tracks"), out / "tracks.parquet")
-    copy(
-        db,
-        f"""SELECT user_id, listener, listens."user", track, timestamp, positive
-            FROM listens JOIN listeners USING (listener) WHERE NOT skipped {IN_LISTENING_ORDER}""",
-        out / "listens.parquet",
-    )
-    copy(
-        db,
-        f"""SELECT {", ".join(f'"{column.name}"' for column in POSITIVES)}
-            FROM sampled JOIN listeners USING (listener) JOIN tracks USING (track)
-            {IN_LISTENING_ORDER}""",
-        out / "positives.parquet",
-    )
+def _counted(tracks: pl.DataFrame, census: Census, kept: Tally) -> pl.DataFrame:
+    """With what the events before the cutoff say of each."""
+    first_played = pl.when(pl.col("listeners") > 0).then("first_played")
+    return tracks.with_columns(
+        listeners=census.listens.counts,
+        warm_listeners=kept.counts,
+        first_played=census.first_played,
+    ).with_columns(first_played.cast(pl.Datetime("us", "UTC")))
 
 
 def _too_little(funnel: Sequence[FunnelStep], settings: PositiveSettings) -> str:

@@ -6,23 +6,35 @@ from pathlib import Path
 import polars as pl
 
 from itemrec_assets.interactions.positives import held_out_files, train_files
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.project.compute import Compute
 
 
-def find_leak(merged: Path, filtered: Path, cutoff: datetime) -> str | None:
-    train = pl.scan_parquet(train_files(merged), glob=False)
-    test = pl.scan_parquet(held_out_files(merged), glob=False)
-    positives = pl.scan_parquet(filtered / "positives.parquet", glob=False)
+def find_leak(merged: Path, training: Training, cutoff: datetime) -> str | None:
+    train, test = train_files(merged), held_out_files(merged)
+    late, early = pl.col("last_played") >= cutoff, pl.col("timestamp") < cutoff
     leaks = {
-        "training listens have events after the cutoff": train.filter(
-            pl.col("last_played") >= cutoff
+        "training listens have events after the cutoff": _count(
+            pl.scan_parquet(train, glob=False), late
         ),
-        "training positives are after the cutoff": positives.filter(pl.col("timestamp") >= cutoff),
-        "test positives are before the cutoff": test.filter(pl.col("timestamp") < cutoff),
-        "test positives were touched before the cutoff": train.join(
-            test, on=["user_id", "track_id"], how="semi"
+        "training positives are after the cutoff": _count(training.scan("positives"), ~early),
+        "test positives are before the cutoff": _count(pl.scan_parquet(test, glob=False), early),
+        "test positives were touched before the cutoff": sum(
+            training.compute.map(count_touched, zip(train, test, strict=True))
         ),
     }
-    for fault, rows in leaks.items():
-        if count := rows.select(pl.len()).collect().item():
-            return f"{count:,} {fault}."
-    return None
+    return next((f"{count:,} {fault}." for fault, count in leaks.items() if count), None)
+
+
+def count_touched(shard: tuple[Path, Path], compute: Compute) -> int:
+    """A shard's two files hold the same range of users."""
+    query = """
+        SELECT count(*) FROM read_parquet($train) AS train SEMI JOIN read_parquet($test) AS test
+        USING (user_id, track_id)"""
+    with compute.duckdb() as db:
+        [(count,)] = db.execute(query, {"train": str(shard[0]), "test": str(shard[1])}).fetchall()
+    return int(count)
+
+
+def _count(rows: pl.LazyFrame, condition: pl.Expr) -> int:
+    return int(rows.filter(condition).select(pl.len()).collect(engine="streaming").item())

@@ -5,18 +5,30 @@ from importlib.resources import files
 from pathlib import Path
 
 import duckdb
-import polars as pl
+import pyarrow.parquet as pq
+
+from itemrec_assets.project.files import replacing_file
+
+# Building dictionaries of ids and Bloom filters would take longer than all the rest of a write.
+PARQUET = """FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 64,
+    WRITE_BLOOM_FILTER false"""
 
 
 def sql(name: str) -> str:
     return (files(__package__) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
+def names(tables: Sequence[Path]) -> list[str]:
+    """As a parameter of `read_parquet`."""
+    return [str(table) for table in tables]
+
+
 def copy(db: duckdb.DuckDBPyConnection, query: str, out: Path, **parameters: object) -> None:
     """Writes a query's rows to a Parquet file."""
-    db.execute(f"COPY ({query}) TO $out (FORMAT parquet)", {**parameters, "out": str(out)})
-    db.fetchall()
+    with replacing_file(out) as draft:
+        db.execute(f"COPY ({query}) TO $out ({PARQUET})", {**parameters, "out": str(draft)})
+        db.fetchall()
 
 
 def count_rows(tables: Sequence[Path]) -> int:
-    return int(pl.scan_parquet(list(tables), glob=False).select(pl.len()).collect().item())
+    return sum(pq.read_metadata(table).num_rows for table in tables)

@@ -14,17 +14,27 @@ from scipy import sparse
 from itemrec_assets.interactions.filters import FunnelStep, filter_positives
 from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.positives import Log, held_out_files, merge_positives
+from itemrec_assets.interactions.samples import sample_users
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.tables import Column
 
 PAIRS = "pairs.parquet"
+TEST_PAIRS = (
+    Column("track", "INTEGER", "The pair's lower row in tracks.parquet"),
+    Column("context", "INTEGER", "Its higher row; each is a seed, with the other as its partner"),
+    Column("count", "FLOAT", "Times heard within one window, weighted by distance"),
+)
 ENOUGH_PAIRS = 1000  # warm ones; figures from fewer are not to be trusted
 
 # A split with no period before its cutoff to validate on gives up one test user in four for that.
 Users = Literal["all", "validation", "rest"]
 VALIDATION_ONE_IN = 4
+
+# Beyond these, a sample of the users stands in for all of them.
+MOST_VALIDATION_EVENTS, MOST_TEST_POSITIVES = 3_000_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -69,15 +79,19 @@ def keep(matrix: sparse.csr_array, rows: Mask, columns: Mask) -> sparse.csr_arra
     return kept
 
 
-def held_out_pairs(merged: Path, training: Training, users: Users = "all") -> pl.DataFrame:
-    """Slides the window over all of the test positives, warm or not."""
-    rows = pl.read_parquet(held_out_files(merged), glob=False)
+def write_test_pairs(merged: Path, training: Training, out: Path, users: Users = "all") -> float:
+    """Slides the window over test positives, warm or not. Returns the share of users sampled."""
+    compute = training.compute
+    with compute.scratch_folder() as scratch:
+        files, share = sample_users(held_out_files(merged), MOST_TEST_POSITIVES, scratch, compute)
+        rows = pl.read_parquet(files, glob=False, memory_map=False)
     if users != "all":
         ids = rows["user_id"].unique().to_list()
         validation = [id_ for id_ in ids if zlib.crc32(id_.encode()) % VALIDATION_ONE_IN == 0]
         chosen = pl.col("user_id").is_in(pl.Series(validation, dtype=pl.String).implode())
         rows = rows.filter(chosen if users == "validation" else ~chosen)
-    return window_pairs(rows, training)
+    window_pairs(rows, training).write_parquet(out / PAIRS)
+    return share
 
 
 def window_pairs(positives: pl.DataFrame, training: Training) -> pl.DataFrame:
@@ -106,6 +120,5 @@ def write_split(
         out, log.catalogue, settings.positives, settings.model.seed, out, compute, since
     )
     if log.test:
-        training = Training(out, settings.window, compute)
-        held_out_pairs(out, training, users).write_parquet(out / PAIRS)
+        write_test_pairs(out, Training(out, settings.window, compute), out, users)
     return funnel

@@ -1,15 +1,12 @@
 """Choosing filters for a log that is too small for the paper's."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from itemrec_assets.interactions.filters import filter_positives
 from itemrec_assets.interactions.positives import Log, merge_positives
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
-from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.settings import PositiveSettings
 
 # Each gives up more of the paper's guard against noise, to keep more of the log:
@@ -50,8 +47,7 @@ def choose_thresholds(log: Log, fixed: Mapping[str, Any], compute: Compute) -> P
 
 
 def _shares_kept(log: Log, settings: PositiveSettings, compute: Compute) -> tuple[float, float]:
-    with TemporaryDirectory(prefix=UNFINISHED, dir=compute.scratch) as scratch:
-        folder = Path(scratch)
+    with compute.scratch_folder() as folder:
         merge_positives(log, settings, folder, compute)
         try:
             funnel = filter_positives(folder, log.catalogue, settings, 0, folder, compute)

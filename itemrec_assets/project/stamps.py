@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import FORMAT
 
 STAMP = "stamp.json"
+SHARD_NUMBER = re.compile(r"-\d{4,}(?=\.parquet$)")  # as in listens-00003.parquet
 
 
 class Stamp(BaseModel):
@@ -48,15 +51,18 @@ def digest(value: object) -> str:
 
 
 def content_digest(folder: Path, compute: Compute) -> str:
-    """Tables count by their rows, so that the order in which threads wrote them does not."""
+    """Tables count by their rows: not by their order, nor by how they are cut into shards."""
     parts: dict[str, object] = {}
+    tables: dict[str, list[str]] = defaultdict(list)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.suffix == ".parquet":
+            tables[SHARD_NUMBER.sub("", name)].append(str(path))
+        else:
+            with path.open("rb") as file:
+                parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
     with compute.duckdb() as db:
-        for path in filter(Path.is_file, folder.rglob("*")):
-            name = path.relative_to(folder).as_posix()
-            if path.suffix == ".parquet":
-                rows = "SELECT count(*), sum(hash(*COLUMNS(*))) FROM read_parquet($path)"
-                parts[name] = db.execute(rows, {"path": str(path)}).fetchall()
-            else:
-                with path.open("rb") as file:
-                    parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        for name, shards in tables.items():
+            rows = "SELECT count(*), sum(hash(*COLUMNS(*))) FROM read_parquet($shards)"
+            parts[name] = db.execute(rows, {"shards": shards}).fetchall()
     return digest(parts)

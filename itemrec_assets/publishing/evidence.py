@@ -10,14 +10,24 @@ from pathlib import Path
 import polars as pl
 
 from itemrec_assets.interactions.filters import filter_positives
+from itemrec_assets.interactions.numbering import LISTENER, Withheld
 from itemrec_assets.interactions.positives import train_files
+from itemrec_assets.interactions.queries import names
 from itemrec_assets.interactions.splits import PAIRS, Split, window_pairs
 from itemrec_assets.interactions.training import Training
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.layout import Project
 
 FEWEST_POSITIVES, MOST_LISTENERS = 50, 5000
-LISTENER = ("user_id", "session")
+POSITIVES_OF_CHOSEN = """
+    WITH positives AS NOT MATERIALIZED (FROM read_parquet($merged) WHERE positive),
+    active AS (SELECT DISTINCT user_id, session FROM positives WHERE timestamp > $since),
+    chosen AS (
+        FROM active ORDER BY md5_number(concat_ws('|', user_id, session))
+        LIMIT (SELECT least($most, (count(*) + 1) // 2) FROM active))
+    SELECT user_id, session, track_id, timestamp
+    FROM positives SEMI JOIN chosen USING (user_id, session)"""
 
 
 def fresh_split(
@@ -29,33 +39,25 @@ def fresh_split(
     out: Path,
 ) -> Split | None:
     """Tests on the pairs that half of the active listeners formed after `since`, if enough did."""
-    listens = pl.scan_parquet(train_files(merged), glob=False)
-    new = pl.col("timestamp") > since
-    active = (
-        listens.filter(new & pl.col("positive")).select(LISTENER).unique().sort(LISTENER).collect()
-    )
-    chosen = active.sample(min(MOST_LISTENERS, (len(active) + 1) // 2), seed=0).lazy()
-    histories = listens.join(chosen, on=LISTENER, how="semi").collect()
-    positives = histories.filter("positive")
+    settings, compute = project.settings, project.compute
+    positives, new = _positives_of_chosen(merged, since, compute), pl.col("timestamp") > since
     if len(positives.filter(new)) < FEWEST_POSITIVES:
         return None
-
-    hidden = new & pl.col("chosen").fill_null(False)
-    for file in train_files(merged):  # each stays a shard of whole users
-        marked = pl.scan_parquet(file, glob=False).join(
-            chosen.with_columns(chosen=True), on=LISTENER, how="left", maintain_order="left"
-        )
-        marked.remove(hidden).drop("chosen").sink_parquet(out / file.name)
-    histories.filter(new).write_parquet(out / "test-0000.parquet")
-    settings = project.settings
+    withheld, seed = Withheld(positives.select(LISTENER).unique(), since), settings.model.seed
     try:
         filter_positives(
-            out, catalogue, settings.positives, settings.model.seed, out, project.compute, history
+            merged, catalogue, settings.positives, seed, out, compute, history, withheld
         )
     except NotFeasible:
         return None
-    training = Training(out, settings.window, project.compute)
+    training = Training(out, settings.window, compute)
     known = window_pairs(positives.filter(~new), training)
     fresh = window_pairs(positives, training).join(known, on=["track", "context"], how="anti")
     fresh.write_parquet(out / PAIRS)
     return Split(training, out / PAIRS)
+
+
+def _positives_of_chosen(merged: Path, since: datetime, compute: Compute) -> pl.DataFrame:
+    parameters = {"merged": names(train_files(merged)), "since": since, "most": MOST_LISTENERS}
+    with compute.duckdb() as db:
+        return db.sql(POSITIVES_OF_CHOSEN, params=parameters).pl()

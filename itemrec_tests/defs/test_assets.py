@@ -94,7 +94,7 @@ def test_the_checks_pass_on_sound_data(project):
 
 
 def test_a_leak_fails_its_check_and_stops_the_run(project):
-    file = project / "warehouse/filtered_positives" / SPLIT / "positives.parquet"
+    file = project / "warehouse/filtered_positives" / SPLIT / "positives-00000.parquet"
     rows = pl.read_parquet(file, memory_map=False)
     rows.with_columns(pl.col("timestamp") + pl.duration(days=1)).write_parquet(file)
     result = materialize(project, "filtered_positives", "cooccurrences")

@@ -4,7 +4,10 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from itemrec_assets.interactions.filters import filter_positives
 from itemrec_assets.interactions.leakage import find_leak
+from itemrec_assets.interactions.numbering import Withheld
+from itemrec_assets.interactions.positives import held_out_files, merge_positives
 from itemrec_assets.interactions.thresholds import choose_thresholds
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.settings import PositiveSettings
@@ -14,7 +17,7 @@ TWO_EACH = NO_FILTERS | {"min_tracks_per_user": 2, "min_users_per_track": 2}
 
 
 def positives(folder):
-    return pl.read_parquet(folder / "positives.parquet")
+    return pl.read_parquet(folder / "positives-*.parquet")
 
 
 def test_filters_repeat_until_both_limits_hold(tmp_path):
@@ -79,9 +82,30 @@ def test_validation_users_are_left_out_of_the_rest(tmp_path):
     ("minute", "leak"), [(50, None), (2, "training listens"), (101, "test positives are before")]
 )
 def test_the_leak_check(tmp_path, minute, leak):
-    split(tmp_path, plays({"ann": "abc"}), plays({"bob": "ab"}, start=100))
-    found = find_leak(tmp_path, tmp_path, START + timedelta(minutes=minute))
+    made = split(tmp_path, plays({"ann": "abc"}), plays({"bob": "ab"}, start=100))
+    found = find_leak(tmp_path, made.training, START + timedelta(minutes=minute))
     assert leak in found if leak else found is None
+
+
+def test_the_leak_check_finds_a_test_track_that_the_user_knew(tmp_path):
+    made = split(tmp_path, plays({"ann": "abc"}), plays({"bob": "ax"}, start=100))
+    [test] = held_out_files(tmp_path)
+    pl.read_parquet(test.read_bytes()).with_columns(user_id=pl.lit("ann")).write_parquet(test)
+    found = find_leak(tmp_path, made.training, START + timedelta(minutes=50))
+    assert found == "1 test positives were touched before the cutoff."
+
+
+def test_withheld_listens_leave_training_but_their_tracks_stay_known(tmp_path):
+    given = log(tmp_path, plays({"ann": "abcx", "bob": "abcd"}))
+    pl.read_parquet(given.catalogue.read_bytes()).with_columns(listed=False).write_parquet(
+        given.catalogue
+    )
+    settings, ann = PositiveSettings(**NO_FILTERS), {"user_id": "ann", "session": 0}
+    withheld = Withheld(pl.DataFrame([ann]), START + timedelta(minutes=1))
+    merge_positives(given, settings, tmp_path, COMPUTE)
+    filter_positives(tmp_path, given.catalogue, settings, 0, tmp_path, COMPUTE, None, withheld)
+    assert positives(tmp_path)["track_id"].to_list() == list("ababcd")
+    assert pl.read_parquet(tmp_path / "tracks.parquet")["listeners"].to_list() == [2, 2, 1, 1, 0]
 
 
 def test_the_papers_filters_stand_where_they_keep_enough(tmp_path):

@@ -3,10 +3,9 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from itemrec_assets.interactions import positives
 from itemrec_assets.interactions.positives import held_out_files, merge_positives, train_files
 from itemrec_assets.project.settings import PositiveSettings
-from itemrec_tests.worked import COMPUTE, START, event, log, plays
+from itemrec_tests.worked import COMPUTE, START, event, log
 
 MINUTE = 60_000
 DURATIONS = {"song": 4 * MINUTE, "podcast": 90 * MINUTE, "unknown": None}
@@ -93,11 +92,3 @@ def test_sessions_end_at_a_silence_but_repeats_go_by_the_person(tmp_path):
 def test_a_low_rating_is_no_sign_of_liking(tmp_path):
     ratings = [event("ann", "a", 0, "rate", rating=1.0), event("ann", "b", 1, "rate", rating=4.0)]
     assert merge(tmp_path, ratings)["skipped"].to_list() == [True, False]
-
-
-def test_shards_give_the_same_rows(tmp_path, monkeypatch):
-    events = plays({f"user{n}": "abcab"[: n % 5 + 1] for n in range(20)})
-    whole = merge(tmp_path / "whole", events)
-    monkeypatch.setattr(positives, "BYTES_AN_EVENT", COMPUTE.memory // 15)
-    assert merge(tmp_path / "sharded", events).equals(whole)
-    assert len(train_files(tmp_path / "sharded")) > 1

@@ -37,7 +37,7 @@ def test_a_rival_scores_as_the_splits_model_does(project):
 
 def test_heard_together_is_a_count_of_listeners(finished):
     model = Recommender.open(finished).model()
-    listens = pl.read_parquet(finished / "warehouse/all_positives/all/listens.parquet")
+    listens = pl.read_parquet(finished / "warehouse/all_positives/all/listens-*.parquet")
     counts = Counter(
         (min(track, other), max(track, other))
         for tracks in listens.group_by("listener").agg("track")["track"].to_list()

@@ -29,6 +29,19 @@ def test_a_tables_digest_follows_its_rows_but_not_their_order(tmp_path):
     assert digest_of((1, 2)) != digest_of((2, 1))
 
 
+def test_a_tables_digest_is_the_same_however_it_is_cut_into_shards(tmp_path):
+    def digest_of(name, **files):
+        (tmp_path / name).mkdir()
+        for file, values in files.items():
+            rows = pl.DataFrame({"a": values}, {"a": pl.Int32})
+            rows.write_parquet(tmp_path / name / f"{file.replace('_', '-0000')}.parquet")
+        return content_digest(tmp_path / name, COMPUTE)
+
+    whole = digest_of("whole", s_0=[1, 2], t_0=[3])
+    assert digest_of("cut", s_0=[1], s_1=[], s_2=[2], t_0=[3]) == whole
+    assert digest_of("moved", s_0=[1], t_0=[2, 3]) != whole
+
+
 def test_a_title_stays_text_in_a_table():
     assert table(["title", "n"], [["![x](y)|<b>\x1b", 1234]]).splitlines() == [
         "| title           |     n |",

@@ -1,6 +1,7 @@
--- One row per event of one shard's users, marked as a full listen or not (section 2.1).
+-- One row per event, marked as a full listen or not (section 2.1).
 SELECT
-    user_id, track_id, timestamp, event, ms_played, rating,
+    user_id, track, timestamp, ms_played,
+    event IN ('play', 'complete') AS play,
     CASE
         WHEN event = 'complete' THEN true
         WHEN event NOT IN ('play', 'skip') THEN false
@@ -12,6 +13,5 @@ SELECT
     coalesce(
         rating >= $min_rating,
         full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove')) AS heard
-FROM read_parquet($events)
-LEFT JOIN (SELECT track_id, duration_ms FROM read_parquet($catalogue)) USING (track_id)
-WHERE $shards = 1 OR hash(user_id) % $shards = $shard
+FROM events
+JOIN tracks USING (track_id)

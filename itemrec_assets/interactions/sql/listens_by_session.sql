@@ -13,12 +13,12 @@ in_sessions AS (
 SELECT
     user_id,
     session,
-    track_id,
+    track,
     min(e.timestamp) AS timestamp,
     max(e.timestamp) AS last_played,
-    count(*) FILTER (event IN ('play', 'complete'))::INTEGER AS plays,
-    bool_and(NOT heard) AS skipped,
+    count_if(play)::INTEGER AS plays,
+    NOT bool_or(heard) AS skipped,
     bool_or(heard AND positive) AS positive
 FROM in_sessions AS e
-JOIN listens_by_user USING (user_id, track_id)
-GROUP BY user_id, session, track_id
+JOIN (SELECT user_id, track, positive FROM listens_by_user) USING (user_id, track)
+GROUP BY user_id, session, track

@@ -1,0 +1,73 @@
+"""Cutting a log into shards: ranges of user ids, with about as many events in each."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from itemrec_assets.interactions.queries import PARQUET, count_rows, names
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.files import replacing_folder
+
+SAMPLE_A_SHARD = 1000  # events, which balances the shards to within a few percent
+
+
+def range_starts(events: Sequence[Path], shards: int, compute: Compute) -> list[str]:
+    """The first id of each range but the first. There are fewer where one user fills several."""
+    query = """
+        SELECT quantile_disc(user_id, $shares) FROM read_parquet($events)
+        WHERE file_row_number % $step = 0"""
+    parameters = {
+        "events": names(events),
+        "shares": [shard / shards for shard in range(1, shards)],
+        "step": max(1, count_rows(events) // (shards * SAMPLE_A_SHARD)),
+    }
+    with compute.duckdb() as db:
+        [(starts,)] = db.execute(query, parameters).fetchall()
+    return sorted(set(starts))
+
+
+def deal(
+    events: Sequence[Path], starts: Sequence[str], out: Path, compute: Compute
+) -> list[list[Path]]:
+    """Copies each event, once, to a file of its range under `out`. Returns each range's files."""
+    batches = _batches(events, count_rows(events) // (len(starts) + 1))
+    jobs = [(batch, out / str(number)) for number, batch in enumerate(batches)]
+    list(compute.map(partial(deal_batch, starts), jobs))
+    return [
+        [file for _, folder in jobs for file in sorted(folder.glob(f"shard={shard}/*.parquet"))]
+        for shard in range(len(starts) + 1)
+    ]
+
+
+def deal_batch(starts: Sequence[str], job: tuple[list[Path], Path], compute: Compute) -> None:
+    events, out = job
+    bounds = {f"start{shard}": start for shard, start in enumerate(starts, 1)}
+    with compute.duckdb() as db, replacing_folder(out) as draft:
+        db.execute(
+            f"""COPY (SELECT *, {_shard_between(0, len(starts))} AS shard
+                      FROM read_parquet($events, hive_partitioning = false))
+                TO $out ({PARQUET}, PARTITION_BY shard)""",
+            {"events": names(events), "out": str(draft), **bounds},
+        ).fetchall()
+
+
+def _batches(events: Sequence[Path], rows: int) -> list[list[Path]]:
+    """Short periods go together, or each would leave a tiny file for each shard."""
+    batches: list[list[Path]] = []
+    filled = rows
+    for file in events:
+        if filled >= rows:
+            batches.append([])
+            filled = 0
+        batches[-1].append(file)
+        filled += count_rows([file])
+    return batches
+
+
+def _shard_between(first: int, last: int) -> str:
+    """A binary search, as SQL."""
+    if first == last:
+        return str(first)
+    middle = (first + last + 1) // 2
+    below, above = _shard_between(first, middle - 1), _shard_between(middle, last)
+    return f"CASE WHEN user_id < $start{middle} THEN {below} ELSE {above} END"
