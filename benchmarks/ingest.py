@@ -33,7 +33,7 @@ def ingest(log: Path, work: Path, compute: Compute) -> int:
     first, last = sources.first.date(), sources.last.date()
     unit = choose_unit(first, last)
     written = sum(
-        write_events(sources, start, shift(start, unit, 1), work / f"{start}.parquet", compute)
+        write_events(sources, start, shift(start, unit, 1), work / str(start), compute).rows
         for start in Calendar.covering(first, last, unit)
     )
     return written + sum(sources.files[0].left_out.values())

@@ -48,7 +48,7 @@ def recall_of(root: Path, future: Split) -> float:
 
 
 def future_of(folder: Path, project: Project) -> Split:
-    past = sorted(project.warehouse.glob("events/*/events.parquet"))
+    past = sorted(project.warehouse.glob("events/*/*.parquet"))
     log = Log(past, [folder / "future.parquet"], project.output("catalogue") / "catalogue.parquet")
     (folder / "split").mkdir()
     write_split(log, project.settings, folder / "split", project.compute)

@@ -9,7 +9,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 
 from itemrec_assets.ingest.catalogue import write_catalogue
-from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest.events import event_files, write_events
 from itemrec_assets.ingest.sources import read_sources
 from itemrec_assets.interactions.positives import Log, held_out_files, train_files
 from itemrec_assets.interactions.splits import Split, write_split
@@ -47,10 +47,12 @@ def make_splits(data: Path, scratch: Path) -> tuple[Split, Split]:
 
     def split(cutoff: date, end: date) -> Split:
         (folder := scratch / str(cutoff)).mkdir()
-        before, after = folder / "before.parquet", folder / "after.parquet"
+        before, after = folder / "before", folder / "after"
         write_events(sources, JANUARY, cutoff, before, compute)
         write_events(sources, cutoff, end, after, compute)
-        write_split(Log([before], [after], catalogue), settings, folder, compute)
+        write_split(
+            Log(event_files(before), event_files(after), catalogue), settings, folder, compute
+        )
         return Split.open(folder, settings, compute)
 
     return split(APRIL, MAY), split(MAY, JUNE)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from itemrec_assets.features.audio.extraction import list_files
 from itemrec_assets.ingest.catalogue import write_catalogue
-from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest.events import event_files, write_events
 from itemrec_assets.ingest.parts import locate
 from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_events, remarks
 from itemrec_assets.ingest.sources import Sources, Summary, read_sources
@@ -102,14 +102,14 @@ def _thresholds(
     assert sources.first and sources.last
     compute = project.compute
     with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
-        events, catalogue = Path(scratch, "events.parquet"), Path(scratch, "catalogue.parquet")
+        events, catalogue = Path(scratch, "events"), Path(scratch, "catalogue.parquet")
         write_catalogue(sources, project.settings, project.root, catalogue, compute)
         if summary.rows >= LARGE_EVENTS and summary.users >= LARGE_USERS:
             return project.settings.positives
         write_events(
             sources, sources.first.date(), sources.last.date() + timedelta(1), events, compute
         )
-        return choose_thresholds(Log([events], [], catalogue), fixed, compute)
+        return choose_thresholds(Log(event_files(events), [], catalogue), fixed, compute)
 
 
 def _remarks(settings: Settings, chosen: Mapping[str, Any]) -> list[str]:

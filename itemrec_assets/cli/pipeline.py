@@ -203,6 +203,10 @@ def _skipped(steps: "list[Step]") -> list[str]:
 
 def _located(path: str, folder: Path) -> str:
     """Relative to the project if inside it, so that the two can move together; else absolute."""
+    from itemrec_assets.ingest.parts import is_address, place_of
+
+    if is_address(path):
+        return str(place_of(path, folder))
     whole, root = (Path(os.path.abspath(Path(p).expanduser())) for p in (path, folder))  # noqa: PTH100
     return (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
 

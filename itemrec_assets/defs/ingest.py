@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
+from itemrec_assets.defs.stage import CONTENTS, ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.ingest.catalogue import catalogue_version, write_catalogue
 from itemrec_assets.ingest.events import write_events
 from itemrec_assets.ingest.sources import Sources, pending, read_sources, stamps_of
@@ -111,7 +111,8 @@ def _catalogue_version(step: Step) -> dict[str, str]:
 def events(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per event of one period, from all the logs, with each duplicate once."""
     sources, compute = sources_of(step.project), step.project.compute
-    return {ROWS: write_events(sources, *_period(step), out / "events.parquet", compute)}
+    rows, version = write_events(sources, *_period(step), out, compute)
+    return {ROWS: rows, CONTENTS: version}
 
 
 @stage(

@@ -8,6 +8,7 @@ from itemrec_assets.defs.features import track_features
 from itemrec_assets.defs.ingest import CATALOGUE_FILE, events, sources_of
 from itemrec_assets.defs.stage import ROWS, Check, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Pairs
+from itemrec_assets.ingest.events import event_files
 from itemrec_assets.interactions.filters import (
     POSITIVES,
     FunnelStep,
@@ -54,10 +55,10 @@ def tracks_of(step: Step) -> Path:
 
 def log_of(step: Step, cutoff: date | None = None) -> Log:
     """The events before a cutoff and those of the period after it; with none, all of them."""
-    files = {s.start: s.folder / "events.parquet" for s in step.upstream(events)}
+    files = {s.start: event_files(s.folder) for s in step.upstream(events)}
     return Log(
-        train=[file for start, file in files.items() if start < (cutoff or date.max)],
-        test=[files[cutoff]] if cutoff else [],
+        train=[file for start in files if start < (cutoff or date.max) for file in files[start]],
+        test=files[cutoff] if cutoff else [],
         catalogue=tracks_of(step),
     )
 

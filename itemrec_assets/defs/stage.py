@@ -35,6 +35,7 @@ Facts = dict[str, Any]
 """Metadata for the UI. Text of several lines is Markdown."""
 
 ROWS = "dagster/row_count"
+CONTENTS = "contents"  # a digest, from a stage that knows one without reading all that it wrote
 SECONDS, GIGABYTES = "seconds", "peak memory, GB"
 WANTED = "memory wanted, GB"  # by a part that was left out for lack of it
 
@@ -240,7 +241,8 @@ class Step:
                     raise
                 skipped = str(reason)
                 facts = {WANTED: reason.gigabytes} if isinstance(reason, TooLarge) else {}
-            version = digest(skipped) if skipped else content_digest(out, self.project.compute)
+            known = digest(skipped) if skipped else facts.pop(CONTENTS, None)
+            version = known or content_digest(out, self.project.compute)
             facts[SECONDS] = round(time.perf_counter() - began, 2)
             facts[GIGABYTES] = round(peak.size / 1e9, 2)
             stamp = Stamp(

@@ -10,7 +10,7 @@ import duckdb
 
 from itemrec_assets.ingest.identity import resolved
 from itemrec_assets.ingest.rejects import check_share, joined
-from itemrec_assets.ingest.shards import parquet
+from itemrec_assets.ingest.shards import NO_TRACKS, parquet
 from itemrec_assets.ingest.side_tables import IS_MEASURE, Loaded, SideTables
 from itemrec_assets.ingest.sources import CATALOGUE_REJECTS, READER, Sources, stamps_of
 from itemrec_assets.ingest.values import identifier, literal
@@ -33,11 +33,6 @@ HEARD = """
         FROM (SELECT * EXCLUDE (plays, first_heard), sum(plays) AS plays FROM {tracks} GROUP BY ALL)
         GROUP BY track_id
     )
-"""
-
-NOTHING_HEARD = """
-    SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album, 0::BIGINT AS duration_ms,
-        false AS podcast WHERE false
 """
 
 # Of a track that is listed twice, the lesser row counts, whichever comes first in the file.
@@ -110,13 +105,10 @@ def write_catalogue(
 
 
 def _load_heard(db: duckdb.DuckDBPyConnection, sources: Sources) -> None:
-    tracks = parquet([sources.folder / file.shard / "tracks.parquet" for file in sources.files])
-    if not sources.files:
-        query = NOTHING_HEARD
-    elif sources.links is None:
-        query = f"SELECT DISTINCT * EXCLUDE (plays, first_heard) FROM {tracks}"
+    if sources.links is None:  # the logs give ids alone
+        query = f"{NO_TRACKS} UNION ALL BY NAME SELECT DISTINCT track_id FROM {sources.tracks}"
     else:
-        query = HEARD.format(tracks=resolved(tracks, sources.aliases))
+        query = HEARD.format(tracks=resolved(sources.tracks, sources.aliases))
     db.execute(f"CREATE TABLE heard AS {query}")
 
 

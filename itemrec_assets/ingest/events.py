@@ -1,35 +1,66 @@
-"""One period's canonical events."""
+"""One period's canonical events, as a folder of Parquet files."""
 
 import shutil
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
-import pyarrow.parquet as pq
-
-from itemrec_assets.ingest.shards import PARQUET, month_files, month_of
+from itemrec_assets.ingest.shards import COLUMNS, DIGEST_SHIFT, PARQUET, Day, month_of, parquet
 from itemrec_assets.ingest.sources import Sources
 from itemrec_assets.ingest.values import literal
 from itemrec_assets.project.compute import Compute
-from itemrec_assets.project.files import replacing_file
+from itemrec_assets.project.stamps import digest
+
+LEAST_LINKED = 10**15
+"""Files of fewer events are joined, since opening each would cost more than copying it."""
 
 
-def write_events(sources: Sources, start: date, end: date, out: Path, compute: Compute) -> int:
-    """Writes the events from `start` up to `end`, in no stated order, and returns their number."""
+class Written(NamedTuple):
+    rows: int
+    version: str
+    """A digest of the events, however they are spread over files."""
+
+
+def event_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.parquet"))
+
+
+def write_events(sources: Sources, start: date, end: date, out: Path, compute: Compute) -> Written:
+    """Fills the new folder `out` with the events from `start` up to `end`, in no stated order."""
     days = sources.days(start, end)
-    with replacing_file(out) as draft:
-        if ready := _ready_made(sources, days):
-            shutil.copyfile(ready, draft)
-        else:
-            with compute.duckdb() as db:
-                db.execute(f"COPY ({sources.events(days)}) TO {literal(draft)} ({PARQUET})")
-        return pq.read_metadata(draft).num_rows
+    out.mkdir(exist_ok=True)
+    ready = dict(_ready_made(sources, days))
+    for number, file in enumerate(ready, 1):
+        _link(file, out / f"part-{number:05}.parquet")
+    rest = out / "events.parquet"
+    with compute.duckdb() as db:
+        db.execute("SET preserve_insertion_order = false")
+        db.execute(f"COPY ({sources.events(days, without=ready)}) TO {literal(rest)} ({PARQUET})")
+        totals = db.execute(
+            f"SELECT count(), coalesce(sum(hash({COLUMNS}) >> {DIGEST_SHIFT}), 0)"
+            f" FROM {parquet([rest])}"
+        ).fetchall()
+    totals += [day[:2] for each in ready.values() for day in each]
+    rows, hashes = map(sum, zip(*totals, strict=True))
+    return Written(rows, digest([rows, hashes]))
 
 
-def _ready_made(sources: Sources, days: range) -> Path | None:
-    """The cache's own file, where the period is just one log's month."""
-    files = month_files(sources.folder, sources.files, days)
-    if len(files) != 1 or any(day in days for day in sources.links or ()):
-        return None
-    [log] = (file for file in sources.files if file.shard == files[0].parent.name)
-    whole = all(day in days for day in log.days if month_of(day) == files[0].stem)
-    return files[0] if whole else None
+def _ready_made(sources: Sources, days: range) -> Iterator[tuple[Path, list[Day]]]:
+    """The cache's own files that lie within the period, and that no other file changes."""
+    if sources.are_linked(days):
+        return
+    for file in sources.files:
+        for month in sorted({month_of(day) for day in file.days if day in days}):
+            held = {day: totals for day, totals in file.days.items() if month_of(day) == month}
+            is_large = sum(rows for rows, *_ in held.values()) >= LEAST_LINKED
+            if is_large and all(day in days for day in held) and month not in sources.repeats:
+                yield sources.folder / file.shard / f"{month}.parquet", list(held.values())
+
+
+def _link(file: Path, name: Path) -> None:
+    """Safe because no table is ever changed in place."""
+    try:
+        name.hardlink_to(file)
+    except OSError:  # a file system without links
+        shutil.copyfile(file, name)

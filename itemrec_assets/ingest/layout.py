@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -115,17 +115,21 @@ def _decode(part: Part, head: bytes, whole: bool, encoding: str, section: str) -
 
 
 def _parquet_names(part: Part) -> tuple[str, ...]:
-    try:
+    with part.open() as stream:
         if not part.packed:
-            names = pq.read_schema(part.file).names
-            folders = (folder.partition("=") for folder in part.file.parent.parts)
-            return (*names, *(name for name, is_key, _ in folders if is_key and name not in names))
+            names = _schema_names(part, stream)
+            keys = (folder.partition("=")[0] for folder in part.keys)
+            return (*names, *(name for name in keys if name not in names))
         content = io.BytesIO()
-        with part.open() as stream:
-            while chunk := stream.read(HEAD):
-                content.write(chunk)
-                check_unpacked(part.file, content.tell())
-        return tuple(pq.read_schema(content).names)
+        while chunk := stream.read(HEAD):
+            content.write(chunk)
+            check_unpacked(part.file, content.tell())
+    return _schema_names(part, content)
+
+
+def _schema_names(part: Part, stream: BinaryIO) -> tuple[str, ...]:
+    try:
+        return tuple(pq.read_schema(stream).names)
     except (pa.ArrowInvalid, OSError):
         raise ItemrecError(
             f"{part} is a Parquet file that is damaged or cut short. "

@@ -46,7 +46,8 @@ STRAY = "a time before 1980 or more than a year ahead"
 UNKNOWN_EVENT = "an unknown event name"
 ON_PURPOSE = (FORGOTTEN, EMPTY, PRIVATE, PRIVATE_ELSEWHERE, IGNORED)
 
-PLAYED = "coalesce(raw_ms_played, raw_seconds_played)"
+PLAYED = "coalesce(raw_ms_played::VARCHAR, raw_seconds_played)"
+WHOLE = (["INTEGER"], ["BIGINT"])
 ABOUT_THE_TRACK = ("title", "artist", "album", "duration_ms", "duration_seconds", "podcast")
 WORDS = tuple(vocabulary(EVENT_COLUMNS, *(known.columns for known in FORMATS.values())))
 
@@ -120,9 +121,12 @@ class Mapping:
         self.columns = columns_of(scan.layout, source)
         check_columns(scan.layout, self.columns, source)
         self.describes_tracks = any(role in self.columns for role in ABOUT_THE_TRACK)
-        self._cells = ", ".join(
-            f"{scan.column(*self.columns.get(role, ()))} AS raw_{role}" for role in EVENT_COLUMNS
-        )
+        cells = {role: scan.column(*self.columns.get(role, ())) for role in EVENT_COLUMNS}
+        lengths = self._names("ms_played")
+        # Whole numbers are left as they are: by way of text, they take a fifth of the reading.
+        self._typed = {"ms_played"} if [scan.types.get(n) for n in lengths] in WHOLE else set()
+        cells |= {role: identifier(lengths[0]) for role in self._typed}
+        self._cells = ", ".join(f"{cell} AS raw_{role}" for role, cell in cells.items())
         self._values = self._value_columns()
         self._faults = self._fault_tests(keep_private, forgotten)
         self.faults = {-number: reason for number, reason in enumerate(self._faults, 1)}
@@ -175,7 +179,8 @@ class Mapping:
 
         def milliseconds(exact: str, seconds: str) -> str:
             spans = f"coalesce({number}(raw_{seconds}), clock_seconds(raw_{seconds}))"
-            ways = {exact: f"{number}(raw_{exact})", seconds: f"1000 * {spans}"}
+            value = f"raw_{exact}" if exact in self._typed else f"{number}(raw_{exact})"
+            ways = {exact: value, seconds: f"1000 * {spans}"}
             return f"try_cast({self._first(ways)} AS BIGINT)"
 
         by_name = "name_id(coalesce(raw_artist, raw_album), raw_title)"

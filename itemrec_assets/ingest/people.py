@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from itemrec_assets.ingest.identity import SAME_PLAY_SECONDS
-from itemrec_assets.ingest.shards import parquet
 from itemrec_assets.ingest.sources import update_cache
 from itemrec_assets.ingest.values import define_macros
 from itemrec_assets.project.compute import Compute
@@ -70,14 +69,14 @@ def _compare(exports: Sequence[Export], root: Path) -> tuple[set[tuple[int, int]
     )
     with TemporaryDirectory() as cache, (compute := Compute.of()).duckdb() as db:
         read = update_cache(settings, root, Path(cache), compute)
-        tracks = parquet([read.folder / file.shard / "tracks.parquet" for file in read.files])
         define_macros(db)
         found = db.execute(f"""
             WITH plays AS (
                 SELECT user_id::INTEGER AS export, epoch(timestamp) AS time,
                     coalesce(song, track_id) AS song
                 FROM ({read.events(read.days())}) LEFT JOIN (
-                    SELECT track_id, min(name_id(artist, title)) AS song FROM {tracks} GROUP BY 1
+                    SELECT track_id, min(name_id(artist, title)) AS song
+                    FROM {read.tracks} GROUP BY 1
                 ) USING (track_id)
             ), spans AS (
                 SELECT export, min(time) AS first, max(time) AS last FROM plays GROUP BY export

@@ -5,6 +5,9 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 import duckdb
@@ -24,10 +27,9 @@ from itemrec_assets.ingest.mapping import (
 from itemrec_assets.ingest.parts import Part, parts_of, stamp
 from itemrec_assets.ingest.private import write_digests
 from itemrec_assets.ingest.rejects import joined, rejects_table
+from itemrec_assets.ingest.repeats import each_once, runs_of, write_repeats, write_runs
 from itemrec_assets.ingest.scan import scanning
 from itemrec_assets.ingest.shards import (
-    COLUMNS,
-    MICROS_A_DAY,
     NO_TRACKS,
     PARQUET,
     Day,
@@ -45,12 +47,33 @@ from itemrec_assets.project.tables import EVENT_KINDS
 logger = logging.getLogger(__name__)
 
 REPEATED = "identical to another row"
+LEAST_A_FILE = 500_000_000  # bytes of memory
 
 
-def read_shard(
+def read_shards(
+    folder: Path, forgotten: Sequence[str], shards: Sequence[Shard], compute: Compute
+) -> list[FileReport]:
+    """Side by side, since much of the work on a file takes one thread. A large file gets more."""
+    at_once = max(1, min(compute.threads, len(shards), compute.room // LEAST_A_FILE))
+    memory = compute.memory - compute.room + compute.room // at_once
+    total = sum(shard.stamp[0] for shard in shards) or 1
+
+    def read(shard: Shard) -> FileReport:
+        threads = max(compute.threads // at_once, ceil(compute.threads * shard.stamp[0] / total))
+        return _read_shard(
+            shard, folder, replace(compute, threads=threads, memory=memory), forgotten
+        )
+
+    with ThreadPoolExecutor(at_once) as pool:  # one file alone is read where Ctrl-C can stop it
+        return list((pool.map if at_once > 1 else map)(read, shards))
+
+
+def _read_shard(
     shard: Shard, folder: Path, compute: Compute, forgotten: Sequence[str]
 ) -> FileReport:
     progress(f"Reading {shard.file}")
+    if isinstance(shard.file, Path):
+        compute.require_shared(shard.file)
     with replacing_folder(folder / shard.name) as draft, compute.duckdb() as db:
         define_macros(db)
         reader = _Reader(db, shard, draft, compute.scratch, forgotten)
@@ -65,7 +88,7 @@ def read_shard(
 
 
 def _check_unchanged(shard: Shard) -> None:
-    if stamp(shard.file) != shard.stamp:
+    if stamp(shard.file, anew=True) != shard.stamp:
         raise ItemrecError(
             f"{shard.file} changed while it was read. Run again once it is written, or write "
             "files under a name that ends in .tmp and rename them when they are whole."
@@ -162,7 +185,7 @@ class _Reader:
         days: dict[int, Day] = {}
         for month in sorted({folder.name for folder in self.bins.glob("*/bin=*")}):
             files = sorted(self.bins.glob(f"*/{month}/*"))
-            days |= self._write_month(files, self.draft / f"{month.removeprefix('bin=')}.parquet")
+            days |= self._write_month(files, month.removeprefix("bin="))
         shutil.rmtree(self.bins)
         rejects = joined(self.rejects)
         rejects.write_parquet(self.draft / "rejects.parquet")
@@ -195,28 +218,18 @@ class _Reader:
         union = " UNION ALL BY NAME ".join(f"({way})" for way in ways)
         self.db.execute(f"COPY ({union}) TO {literal(self.draft / 'tracks.parquet')} ({PARQUET})")
 
-    def _write_month(self, files: list[Path], out: Path) -> dict[int, Day]:
-        """Equal rows have equal hashes, so a month whose hashes all differ is kept as it is."""
-        times, hashes = self._hashes(files)
-        rows, in_order = len(hashes), np.sort(hashes)
-        repeats = bool((in_order[1:] == in_order[:-1]).any())
+    def _write_month(self, files: list[Path], month: str) -> dict[int, Day]:
+        """A month in which no row is repeated is kept as it was written."""
+        out, table = self.draft / f"{month}.parquet", self.bins / "repeats.parquet"
+        days = write_runs(self.db, files, self.draft, month)
+        repeats = [table] if write_repeats(runs_of(self.draft, month), table) else []
         if repeats or self.named or len(files) > 1:
-            query = f"SELECT {'DISTINCT' if repeats else ''} {COLUMNS} FROM {parquet(files)}"
+            query = each_once(parquet(files), repeats)
             self.db.execute(f"COPY ({query}) TO {literal(out)} ({PARQUET})")
         else:
             files[0].rename(out)
         if repeats:
-            times, hashes = self._hashes([out])
-            self.left_out[REPEATED] += rows - len(hashes)
-        by_day = pl.DataFrame({"time": times, "hash": hashes >> np.uint64(24)}).group_by(
-            day=pl.col("time") // MICROS_A_DAY
-        )
-        totals = by_day.agg(
-            pl.len(), pl.sum("hash"), first=pl.min("time"), last=pl.max("time")
-        ).sort("day")
-        return {day: tuple(rest) for day, *rest in totals.iter_rows()}
-
-    def _hashes(self, files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
-        query = f"SELECT epoch_us(timestamp) AS time, hash({COLUMNS}) AS hash FROM {parquet(files)}"
-        found = self.db.execute(query).fetchnumpy()
-        return np.asarray(found["time"]), np.asarray(found["hash"])
+            self.left_out[REPEATED] += sum(rows for rows, *_ in days.values())
+            days = write_runs(self.db, [out], self.draft, month)
+            self.left_out[REPEATED] -= sum(rows for rows, *_ in days.values())
+        return days

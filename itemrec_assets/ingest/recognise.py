@@ -23,7 +23,7 @@ from itemrec_assets.ingest.columns import (
 from itemrec_assets.ingest.formats import FORMATS
 from itemrec_assets.ingest.layout import HEAD, Layout, Unrecognised
 from itemrec_assets.ingest.mapping import check_columns, columns_of, event_names, layout_of
-from itemrec_assets.ingest.parts import Part, find_parts, matches
+from itemrec_assets.ingest.parts import File, Part, find_parts, matches, stamp
 from itemrec_assets.ingest.people import Export, name_users
 from itemrec_assets.ingest.side_tables import track_columns, track_layouts
 from itemrec_assets.ingest.values import order_in_sample
@@ -45,7 +45,7 @@ class Group:
     """Files that make one source."""
 
     asked: EventSource
-    place: Path | None
+    place: File | None
     """The zip or folder of an export that may name no user."""
     seen: list[Seen]
 
@@ -88,7 +88,7 @@ def _source(group: Group, groups: Sequence[Group], root: Path) -> EventSource:
 
 def _sort_files(asked: EventSource, root: Path) -> list[Group]:
     """By format and, where the files name no user, by the export that they belong to."""
-    groups: dict[tuple[FormatName, Path | None, str], list[Seen]] = defaultdict(list)
+    groups: dict[tuple[FormatName, File | None, str], list[Seen]] = defaultdict(list)
     refusals: dict[Part, ItemrecError] = {}
     parts = find_parts(asked.path, root)
     for part in parts:
@@ -113,7 +113,7 @@ def _sort_files(asked: EventSource, root: Path) -> list[Group]:
         groups[name, place, series].append(Seen(layout, columns))
     if not groups:
         empty = ItemrecError(f"{parts[0]} is empty. Give a log that holds events.")
-        raise max(refusals.items(), key=lambda r: r[0].file.stat().st_size, default=(0, empty))[1]
+        raise max(refusals.items(), key=lambda r: stamp(r[0].file)[0], default=(0, empty))[1]
     if refusals:
         names = sorted({part.name for part in refusals})
         logger.warning(
@@ -138,19 +138,21 @@ def _format_of(layout: Layout) -> FormatName:
     return "table"
 
 
-def _export_of(part: Part) -> tuple[Path, str]:
+def _export_of(part: Part) -> tuple[File, str]:
     """A zip is one export, as is a numbered series in a folder. Any other file is its own."""
     if part.member:
         return part.file, ""
     folder = part.file.parent
-    while folder.name.isdigit() or folder.name == "listens":
+    while (folder.name.isdigit() or folder.name == "listens") and folder != folder.parent:
         folder = folder.parent
     is_series = re.match(r"(?i)streaming_?history|endsong|\d+\.jsonl", part.name)
     return folder, "" if is_series else part.name
 
 
-def _path(place: Path, root: Path) -> str:
-    return str(place.relative_to(root) if place.is_relative_to(root) else place)
+def _path(place: File, root: Path) -> str:
+    if isinstance(place, Path) and place.is_relative_to(root):
+        return str(place.relative_to(root))
+    return str(place)
 
 
 def _label(group: Group) -> str:
@@ -214,7 +216,7 @@ def _include(
     """Patterns that leave room for later files of the same series, unless they catch another's."""
     there = find_parts(source.path, root)
     names = {part.name for part in ours}
-    if all(part.name in names or part.file.stat().st_size == 0 for part in there):
+    if all(part.name in names or stamp(part.file)[0] == 0 for part in there):
         return ()
     patterns = {re.sub(r"\d(.*\d)?", "[0-9]*", glob.escape(name)) for name in names}
     if any(matches(part.name, list(patterns)) for part in set(others) & set(there)):

@@ -99,8 +99,9 @@ class Scan:
     def _reader(self) -> str:
         layout, path = self.layout, file_literal(self.file.path)
         if layout.kind == "parquet":
-            keys = any("=" in folder for folder in self.file.path.parent.parts)
-            hive = "hive_partitioning = true, hive_types_autocast = false" if keys else ""
+            hive = (
+                "hive_partitioning = true, hive_types_autocast = false" if layout.part.keys else ""
+            )
             return f"read_parquet({path}, {hive or 'hive_partitioning = false'})"
         plain = f"{path}, hive_partitioning = false, compression = 'uncompressed'"
         if layout.kind == "json-array":

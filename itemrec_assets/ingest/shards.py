@@ -1,12 +1,14 @@
-"""The cache. Each file has a shard in it: its events by month, its tracks, and its rejects."""
+"""The cache. Each file has a shard in it: events and their hashes by month, tracks and rejects."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from itemrec_assets.ingest.parts import File
 from itemrec_assets.ingest.scan import file_literal
 from itemrec_assets.project.sources import EventSource
 from itemrec_assets.project.tables import EVENTS
@@ -20,6 +22,7 @@ NO_TRACKS = """SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album,
 PARQUET = """FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 64,
     WRITE_BLOOM_FILTER false"""
 MICROS_A_DAY = 86_400_000_000
+DIGEST_SHIFT = 24  # the digest of some events is the sum of their hashes, less this many bits
 EPOCH = date(1970, 1, 1)
 
 
@@ -57,7 +60,7 @@ class FileReport(BaseModel):
 
 @dataclass(frozen=True)
 class Shard:
-    file: Path
+    file: File
     stamp: tuple[int, int]
     source: EventSource
     keep_private: bool
@@ -85,6 +88,7 @@ def month_files(
     ]
 
 
+@cache
 def month_of(day: int) -> str:
     return f"{EPOCH + timedelta(days=day):%Y%m}"
 

@@ -3,22 +3,26 @@
 import glob
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 from pydantic import BaseModel, Field
 
 from itemrec_assets.ingest.identity import link, resolved
 from itemrec_assets.ingest.mapping import EMPTY, FORGOTTEN, STRAY
-from itemrec_assets.ingest.parts import find_files, locate, stamp
+from itemrec_assets.ingest.parts import find_files, place_of, stamp
 from itemrec_assets.ingest.private import doubted_files, private_copies
-from itemrec_assets.ingest.reading import read_shard
+from itemrec_assets.ingest.reading import read_shards
 from itemrec_assets.ingest.rejects import Reject, check_share, read_rejects
+from itemrec_assets.ingest.repeats import each_once, repeats_between
 from itemrec_assets.ingest.shards import (
-    COLUMNS,
     NO_EVENTS,
+    NO_TRACKS,
     FileReport,
     Shard,
     days_between,
@@ -35,8 +39,9 @@ from itemrec_assets.project.stamps import digest
 
 logger = logging.getLogger(__name__)
 
-READER = 3
+READER = 4
 """Raise it when the same file would be read differently."""
+FILES_A_TASK = 8  # for each thread
 INDEX = "index.json"
 CATALOGUE_REJECTS = "catalogue-rejects.parquet"
 FAR_OFF = "years away from the rest of the log"
@@ -62,6 +67,8 @@ class Sources(BaseModel):
     looked_up: str | None = None
     links: dict[int, int] | None = None
     """A digest, by day, of what joining the files changes. None if they give ids alone."""
+    repeats: list[str] = []
+    """The months in which two files may hold the same row."""
 
     @classmethod
     def open(cls, cache: Path) -> "Sources | None":
@@ -78,6 +85,13 @@ class Sources(BaseModel):
             return "(SELECT '' AS track_id, '' AS alias WHERE false)"
         return parquet([self.folder / self.version / "aliases.parquet"])
 
+    @property
+    def tracks(self) -> str:
+        """SQL for the table of the ways in which each file describes its tracks."""
+        if not self.files:
+            return f"({NO_TRACKS})"
+        return parquet([self.folder / file.shard / "tracks.parquet" for file in self.files])
+
     def days(self, start: date = date.min, end: date = date.max) -> range:
         """The days of a period that are within the span, as days since 1970."""
         if not self.first or not self.last:
@@ -86,18 +100,22 @@ class Sources(BaseModel):
             max(start, self.first.date()), min(end, self.last.date() + timedelta(1))
         )
 
-    def events(self, days: range) -> str:
-        """SQL for the canonical events of these days."""
-        if not (files := month_files(self.folder, self.files, days)):
+    def are_linked(self, days: range) -> bool:
+        return any(day in days for day in self.links or ())
+
+    def events(self, days: range, without: Container[Path] = ()) -> str:
+        """SQL for the canonical events of these days, less those in some of the cache's files."""
+        files = [f for f in month_files(self.folder, self.files, days) if f not in without]
+        if not files:
             return NO_EVENTS
         within = f"""timestamp >= to_timestamp({days.start} * 86400::BIGINT)
             AND timestamp < to_timestamp({days.stop} * 86400::BIGINT)"""
         rows = f"(FROM {parquet(files)} WHERE {within})"
-        if any(day in days for day in self.links or ()):
+        if self.are_linked(days):
             echoes = parquet([self.folder / self.version / "echoes.parquet"])
             return f"FROM {resolved(rows, self.aliases)} EXCEPT FROM {echoes}"
-        seen = Counter(day for file in self.files for day in file.days if day in days)
-        return f"SELECT {'DISTINCT' if max(seen.values()) > 1 else ''} {COLUMNS} FROM {rows}"
+        months = sorted({file.stem for file in files}.intersection(self.repeats))
+        return each_once(rows, [self.folder / self.version / f"{m}.parquet" for m in months])
 
     def period_version(self, start: date, end: date) -> str:
         """Rows that are reordered, or moved between files, leave it as it is."""
@@ -112,12 +130,14 @@ class Sources(BaseModel):
         return read_rejects([*tables, *self.folder.glob(CATALOGUE_REJECTS)], limit)
 
     def summary(self, compute: Compute) -> Summary:
+        events, tracks = f"({self.events(self.days())})", resolved(self.tracks, self.aliases)
         with compute.duckdb() as db:
-            [(rows, users, tracks, kinds)] = db.execute(
-                f"""SELECT count(), count(DISTINCT user_id), count(DISTINCT track_id),
-                histogram(event) FROM ({self.events(self.days())})"""
-            ).fetchall()
-        return Summary(rows, users, tracks, dict(Counter(kinds).most_common()))
+            kinds = db.execute(f"""
+                SELECT event, count() FROM {events} GROUP BY 1 ORDER BY 2 DESC, 1
+            """).fetchall()
+            [counts] = db.execute(f"""SELECT (SELECT count(DISTINCT user_id) FROM {events}),
+                (SELECT count(DISTINCT track_id) FROM {tracks})""").fetchall()
+        return Summary(sum(rows for _, rows in kinds), counts[0], counts[1], dict(kinds))
 
 
 def stamps_of(path: str | None, root: Path) -> list[tuple[str, tuple[int, int]]]:
@@ -129,7 +149,8 @@ def _shards(settings: Settings, root: Path) -> list[Shard]:
     for source in settings.events:
         mapping = source.model_dump(exclude={"path"})
         for file in find_files(source.path, root, source.include):
-            name = digest([str(file), now := stamp(file), mapping, private])
+            # The hashes in a shard may change with DuckDB's version.
+            name = digest([str(file), now := stamp(file), mapping, private, duckdb.__version__])
             shards[name] = Shard(file, now, source, private, name)
     return list(shards.values())
 
@@ -141,7 +162,7 @@ def pending(settings: Settings, root: Path, cache: Path) -> list[str]:
     now = {(str(shard.file), shard.name) for shard in _shards(settings, root)}
     changed = {path for path, _ in known ^ now}
     if last and last.looked_up and last.looked_up != _looked_up(settings, root):
-        changed.add(str(locate(settings.catalogue.tracks or "itemrec.toml", root)))
+        changed.add(str(place_of(settings.catalogue.tracks or "itemrec.toml", root)))
     return sorted(changed)
 
 
@@ -187,10 +208,12 @@ def update_cache(
         files = [clean.get(file.shard, file) for file in files]
     sources = _index(folder, files, version)
     sources.looked_up = consulted
-    if _name_tracks(files):
-        with replacing_folder(folder / version) as draft, compute.duckdb() as db:
-            SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
-            sources.links = link(db, folder, files, draft)
+    with replacing_folder(folder / version) as draft:
+        sources.repeats = repeats_between(folder, files, draft)
+        if _name_tracks(files):
+            with compute.duckdb() as db:
+                SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
+                sources.links = link(db, folder, files, draft)
     with replacing_file(folder / INDEX) as draft:
         draft.write_text(sources.model_dump_json(), "utf-8")
     _keep_only(folder, {INDEX, CATALOGUE_REJECTS, version, *(file.shard for file in files)})
@@ -201,15 +224,17 @@ def _reports(
     shards: Sequence[Shard], folder: Path, compute: Compute, forgotten: Sequence[str]
 ) -> list[FileReport]:
     """Reads the shards that the cache lacks."""
-
-    def report(shard: Shard, compute: Compute) -> FileReport:
-        if (folder / shard.name).exists():
-            return FileReport.model_validate_json(
-                (folder / shard.name / "report.json").read_bytes()
-            )
-        return read_shard(shard, folder, compute, forgotten)
-
-    return list(compute.map(report, shards))
+    fresh = {}
+    if new := [shard for shard in shards if not (folder / shard.name).exists()]:
+        size = min(FILES_A_TASK * compute.threads, ceil(len(new) / compute.shard_count(0)))
+        tasks = (new[at : at + size] for at in range(0, len(new), size))
+        for reports in compute.map(partial(read_shards, folder, forgotten), tasks):
+            fresh |= {report.shard: report for report in reports}
+    return [
+        fresh.get(shard.name)
+        or FileReport.model_validate_json((folder / shard.name / "report.json").read_bytes())
+        for shard in shards
+    ]
 
 
 def _name_tracks(files: Sequence[FileReport]) -> bool:
@@ -226,9 +251,11 @@ def _check_present(settings: Settings, root: Path, shards: Sequence[Shard]) -> N
     for source in settings.events:
         if any(shard.source == source for shard in shards):
             continue
-        place = locate(source.path, root)
+        place = place_of(source.path, root)
         among = f" named {' or '.join(source.include)}" if source.include else ""
-        folder = next(folder for folder in place.parents if not glob.has_magic(folder.name))
+        folder = place.parent
+        while glob.has_magic(folder.name):
+            folder = folder.parent
         if not shards or not folder.exists():
             raise ItemrecError(f"No log file{among} was found at {place}. Check events.path.")
         logger.warning("No log file%s is at %s, so it gives no events", among, place)

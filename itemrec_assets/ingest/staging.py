@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from itemrec_assets.ingest.layout import MAX_LINE, Layout, too_long, wrong_encoding
-from itemrec_assets.ingest.parts import check_unpacked
+from itemrec_assets.ingest.parts import IN_BULK, check_unpacked
 from itemrec_assets.project.files import UNFINISHED
 
 UNPACKING = f"{UNFINISHED}unpacked-"
@@ -35,16 +35,18 @@ class Staged:
 def staged(layout: Layout, scratch: Path | None, section: str) -> Iterator[Staged]:
     """Most files are read in place. A copy holds every column, so it never outlives the block."""
     part = layout.part
-    if not part.packed and layout.kind == "parquet":
-        yield Staged(part.file)
+    file = part.in_place
+    if file and layout.kind == "parquet":
+        yield Staged(file)
         return
-    is_plain = not part.packed and layout.encoding == "utf-8" and len(layout.above) <= 1
+    is_plain = layout.encoding == "utf-8" and len(layout.above) <= 1
     simple_header = all(line.strip() and line.count('"') % 2 == 0 for line in layout.above)
-    if is_plain and simple_header and (ready := _survey(layout, part.file, len(layout.above))):
+    if file and is_plain and simple_header and (ready := _survey(layout, file, len(layout.above))):
         yield ready
         return
     with TemporaryDirectory(prefix=UNPACKING, dir=scratch) as folder:
-        copy = Path(folder) / "copy"
+        copy = Path(folder, *part.keys, "copy")
+        copy.parent.mkdir(parents=True, exist_ok=True)
         try:
             _copy(layout, copy)
         except UnicodeError:
@@ -53,7 +55,7 @@ def staged(layout: Layout, scratch: Path | None, section: str) -> Iterator[Stage
 
 
 def _copy(layout: Layout, copy: Path) -> None:
-    with layout.part.open() as stream, copy.open("wb") as out:
+    with layout.part.open(IN_BULK) as stream, copy.open("wb") as out:
         for chunk in _converted(layout, stream):
             out.write(chunk)
             if layout.part.packed:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import zipfile
 from datetime import date
 
@@ -6,7 +7,7 @@ import polars as pl
 import pytest
 
 from itemrec_assets.ingest.catalogue import write_catalogue
-from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest.events import event_files, write_events
 from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_events
 from itemrec_assets.ingest.sources import read_sources
 from itemrec_assets.project.compute import Compute
@@ -57,9 +58,12 @@ class Desk:
 
     def events(self, start=date(1900, 1, 1), end=date(2200, 1, 1)):
         """Sorted (user, track, time, event, ms_played, rating)."""
-        out = self.root / "project" / "events.parquet"
-        count = write_events(self.sources, start, end, out, self.compute)
-        table = pl.read_parquet(out).with_columns(pl.col("timestamp").dt.strftime("%F %T"))
+        out = self.root / "project" / "events"
+        shutil.rmtree(out, ignore_errors=True)
+        count, self.version = write_events(self.sources, start, end, out, self.compute)
+        table = pl.read_parquet(event_files(out), glob=False).with_columns(
+            pl.col("timestamp").dt.strftime("%F %T")
+        )
         assert count == len(table)
         return table.sort(pl.all()).rows()
 
@@ -72,7 +76,9 @@ class Desk:
         """All that the cache and the scratch folder hold, as text."""
         files = [f for top in (self.cache, self.compute.scratch) for f in top.rglob("*.*")]
         return " ".join(
-            str(pl.read_parquet(f).rows()) if f.suffix == ".parquet" else f.read_text()
+            str(pl.read_parquet(f).rows())
+            if f.suffix == ".parquet"
+            else f.read_text("utf-8", "replace")
             for f in files
         )
 

@@ -77,9 +77,9 @@ def test_incremental_equals_a_rebuild_whatever_the_order(new_desk):
 @pytest.mark.parametrize("period", [(JAN, FEB), (FEB, MAR), (JAN, MAR)])
 def test_every_period_has_the_canonical_columns(desk, period):
     sources = desk.init(desk.write("a.csv", log("u,t,2024-01-05", "u,t,2024-03-05")))
-    write_events(sources, *period, out := desk.root / "out.parquet", desk.compute)
+    write_events(sources, *period, out := desk.root / "out", desk.compute)
     with desk.compute.duckdb() as db:
-        table = db.read_parquet(str(out))
+        table = db.read_parquet(f"{out}/*")
         assert table.columns == [column.name for column in EVENTS]
         assert table.types == [db.sqltype(column.type) for column in EVENTS]
 
