@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.serving_parts.playlists import make_splits
-from itemrec_assets.evaluation.audio import ranks
 from itemrec_assets.evaluation.figures import Seeds, interval, seeds_of
+from itemrec_assets.evaluation.ranks import figures_among
 from itemrec_assets.evaluation.recall import list_figures
 from itemrec_assets.features.audio.columns import features_of, having
 from itemrec_assets.interactions.splits import Split
@@ -48,7 +48,9 @@ def _hidden_artists(split: Split, scratch: Path) -> str:
         for among in (described & training.warm & ~hidden, described & training.warm):
             seeds = seeds_of(split.all_pairs[:, np.flatnonzero(among)])
             seeds = seeds[(hidden & described)[seeds]]
-            figures.append([ranks(e.unit, e.unit, seeds, among, split)[0].mean() for e in spaces])
+            figures.append(
+                [figures_among(e.scorer, split, seeds, among).mpr.mean() for e in spaces]
+            )
     means = np.reshape(figures, (DRAWS, 2, 3)).mean(axis=0).T.tolist()
     names = "cosine of raw descriptors", "itemx's side features", "the network"
     headers = ["MPR of hidden artists' tracks", "among known tracks", "with the hidden as well"]
@@ -112,7 +114,7 @@ def _without(training: Training, hidden: Mask, out: Path) -> Training:
 def _copy(training: Training, tracks: pl.DataFrame, played: Mask, out: Path) -> Training:
     out.mkdir()
     tracks.write_parquet(out / "tracks.parquet")
-    for name in ("listens.parquet", "positives.parquet"):
-        rows = pl.read_parquet(training.folder / name)
-        rows.filter(played[rows["track"].to_numpy()]).write_parquet(out / name)
+    for name in ("listens", "positives"):
+        rows = training.scan(name).collect()
+        rows.filter(played[rows["track"].to_numpy()]).write_parquet(out / f"{name}.parquet")
     return Training(out, training.window, training.compute)

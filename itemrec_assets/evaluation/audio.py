@@ -1,22 +1,25 @@
 """Listening alone against listening plus audio, on the seeds that have audio."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from itemrec_assets.evaluation.figures import bins_of, interval, seeds_of
-from itemrec_assets.evaluation.ranks import TOP
+from itemrec_assets.evaluation.ranks import figures_among
+from itemrec_assets.features.audio import Floats
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.listening import AudioEmbedding, strangers
-from itemrec_assets.models.similarity import Embedding, Tracks, blocks
+from itemrec_assets.models.similarity import Embedding, Scorer, Tracks
 from itemrec_assets.project.markdown import Figure, table
 
 MOST_SEEDS = 1000  # of each kind
+MOST_LISTENS, SAMPLED_LISTENS = 3_000_000, 1_000_000
 STRANGERS = "unknown artist"
 LEFT_OUT = "On validation data audio features did not help itemx, which leaves them out.\n"
+SAMPLED = "These models learned from one person in {:,}, and the bins count those people.\n"
 
 
 class Seen(BaseModel):
@@ -36,61 +39,58 @@ class Seen(BaseModel):
 class AudioComparison(BaseModel):
     rows: list[Seen]
     features_kept: bool
+    one_person_in: int
+    """Above 1 where the log is so large that all was learned from a sample of its people."""
     picture: str
     """The file, within the project, that shows the audio space before and after learning."""
+
+
+def one_person_in(training: Training) -> int:
+    """The comparison takes another fit, which a large log can afford only on a sample."""
+    listens = training.count("listens")
+    return 1 if listens <= MOST_LISTENS else listens // SAMPLED_LISTENS
 
 
 def compare_audio(
     alone: Embedding, featured: Embedding, heard: AudioEmbedding, split: Split
 ) -> list[Seen]:
     """`itemx` without audio, and with its features or, for an unknown artist, the network."""
-    rows, warm, width = [], split.training.warm, heard.audio.shape[1]
+    rows, warm = [], split.training.warm
     tested = seeds_of(split.all_pairs[:, np.flatnonzero(warm)])
-    tested = tested[heard.audio[tested].any(axis=1)]
+    tested = tested[heard.hear(tested).any(axis=1)]
     for name, kind in _kinds(split.training).items():
         seeds = np.random.default_rng(0).permutation(tested[kind[tested]])[:MOST_SEEDS]
         if not len(seeds):
             continue
         helped = heard if name == STRANGERS else featured
-        before, after = (ranks(e.unit, e.unit, seeds, warm, split) for e in (alone, helped))
-        by_audio = ranks(heard.audio, heard.unit[:, :width], seeds, warm, split)
+        before, after, by_audio = (
+            figures_among(scorer, split, seeds, warm)
+            for scorer in (alone.scorer, helped.scorer, partial(_audio_scorer, heard))
+        )
         rows.append(
             Seen(
                 seeds=name,
                 count=len(seeds),
-                mpr_listening=before[0].mean(),
-                mpr_with_audio=after[0].mean(),
-                change_interval=interval(after[0] - before[0]),
-                mpr_audio_alone=by_audio[0].mean(),
-                recall_listening=before[1].mean(),
-                recall_with_audio=after[1].mean(),
+                mpr_listening=before.mpr.mean(),
+                mpr_with_audio=after.mpr.mean(),
+                change_interval=interval(after.mpr - before.mpr),
+                mpr_audio_alone=by_audio.mpr.mean(),
+                recall_listening=before.recall_warm.mean(),
+                recall_with_audio=after.recall_warm.mean(),
             )
         )
     return rows
 
 
-def ranks(
-    queries: NDArray[np.floating],
-    vectors: NDArray[np.floating],
-    seeds: Tracks,
-    among: Mask,
-    split: Split,
-) -> NDArray[np.float64]:
-    """Each seed's MPR, then each one's recall, by the product of its query with `vectors`.
+def _audio_scorer(heard: AudioEmbedding, candidates: Tracks) -> Scorer:
+    """A seed's direction by its audio alone, against the candidates' own."""
+    columns = heard.directions(candidates).T
 
-    A seed need not be in `among`, but must have a partner there.
-    """
-    rivals, figures = np.flatnonzero(among), []
-    pairs, columns = split.all_pairs[:, rivals], vectors[rivals].T
-    for some in blocks(seeds, len(rivals)):
-        for seed, scores in zip(some, queries[some] @ columns, strict=True):
-            partners = scores[pairs.indices[pairs.indptr[seed] : pairs.indptr[seed + 1]]]
-            others = np.sort(scores[rivals != seed])
-            above = len(others) - others.searchsorted(partners, "right")
-            tied = len(others) - others.searchsorted(partners, "left") - above
-            mpr = (above + (tied - 1) / 2) / (len(others) - 1)
-            figures.append((mpr.mean(), ((TOP - above) / tied).clip(0, 1).mean()))
-    return np.array(figures).T
+    def score(seeds: Tracks) -> Floats:
+        audio = heard.hear(seeds)
+        return audio @ columns[: audio.shape[1]]
+
+    return score
 
 
 def audio_table(comparison: AudioComparison) -> str:
@@ -101,7 +101,9 @@ def audio_table(comparison: AudioComparison) -> str:
         return list(figures.values())
 
     headers = ["seeds", "count", "mpr", "+ audio", "change", "audio alone", "recall", "+ audio"]
-    notes = ("" if comparison.features_kept else LEFT_OUT) + f"The picture: {comparison.picture}"
+    notes = "" if comparison.features_kept else LEFT_OUT
+    notes += SAMPLED.format(comparison.one_person_in) if comparison.one_person_in > 1 else ""
+    notes += f"The picture: {comparison.picture}"
     return f"{table(headers, map(row, comparison.rows))}\n\n{notes}"
 
 

@@ -1,5 +1,6 @@
 """Where a seed's partners rank among all warm tracks (equation 5), with ties counting half."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numba
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from itemrec_assets.interactions.splits import Split
+from itemrec_assets.interactions.splits import Split, keep
+from itemrec_assets.interactions.training import Mask
 from itemrec_assets.models.kernels.threads import map_threads
-from itemrec_assets.models.similarity import Similarity, Tracks, blocks
+from itemrec_assets.models.similarity import Scorer, Similarity, Tracks, blocks
 
 TOP = 20
 
@@ -26,14 +28,26 @@ class WarmFigures(NamedTuple):
 def warm_figures(
     similarity: Similarity, split: Split, seeds: Tracks, most_partners: int | None = None
 ) -> WarmFigures:
-    warm = np.flatnonzero(split.training.warm)
+    return figures_among(similarity.scorer, split, seeds, split.training.warm, most_partners)
+
+
+def figures_among(
+    scorer: Callable[[Tracks], Scorer],
+    split: Split,
+    seeds: Tracks,
+    among: Mask,
+    most_partners: int | None = None,
+) -> WarmFigures:
+    """Among any of the warm tracks. A seed need not be one of them, but has a partner there."""
+    warm = np.flatnonzero(among)
     counts = split.training.counts[warm].astype(np.int32)
-    score, pairs = similarity.scorer(warm), split.warm_pairs
+    score, pairs = scorer(warm), split.all_pairs
 
     def rank(some: Tracks) -> NDArray[np.float64]:
         scores = np.ascontiguousarray(score(some), np.float32)
-        partners = _sampled(pairs[some], most_partners, some[0]) if most_partners else pairs[some]
-        places = np.searchsorted(warm, some)
+        partners = keep(pairs[some], np.ones(len(some), bool), among)
+        partners = _sampled(partners, most_partners, some[0]) if most_partners else partners
+        places = np.where(among[some], np.searchsorted(warm, some), -1)
         offsets, columns = partners.indptr.astype(np.int64), np.searchsorted(warm, partners.indices)
         return _rank_partners(scores, places, offsets, columns, counts)
 
@@ -80,15 +94,18 @@ def _rank_partners(
     counts: NDArray[np.int32],
 ) -> NDArray[np.float64]:
     figures = np.zeros((len(seeds), 3))
-    rivals, total = len(counts) - 2, counts.sum()
+    every = counts.sum()
     for row, seed in enumerate(seeds):
-        scores[row, seed] = np.nan  # neither above nor level with anything
+        rivals, total = len(counts) - 1, every
+        if seed >= 0:
+            scores[row, seed] = np.nan  # neither above nor level with anything
+            rivals, total = rivals - 1, total - counts[seed]
         for entry in range(offsets[row], offsets[row + 1]):
             partner = partners[entry]
             above, through, mass = _count_rivals(scores[row], scores[row, partner], counts)
             share = 1 / (offsets[row + 1] - offsets[row])
             figures[row, 0] += share * (above + through - 1) / 2 / rivals
-            rival_mass = total - counts[seed] - counts[partner]
+            rival_mass = total - counts[partner]
             figures[row, 1] += share * (mass - counts[partner]) / 2 / rival_mass
             # A tie across the edge of the list gives each of the tied tracks an equal chance.
             room, tied = float(TOP - above), float(through - above)

@@ -9,11 +9,13 @@ import soundfile
 
 from itemrec_assets import Recommender
 from itemrec_assets.cli.demo_project import ensure_demo
+from itemrec_assets.defs.audio_report import audio_comparison
 from itemrec_assets.defs.interactions import training_of
 from itemrec_assets.defs.models import MODELS, audio_embedding
-from itemrec_assets.defs.stage import Snapshot
+from itemrec_assets.defs.stage import Snapshot, StageConfig
 from itemrec_assets.demo.catalogue import make_catalogue
 from itemrec_assets.demo.generate import tracks_for, write_demo
+from itemrec_assets.evaluation import audio as audio_figures
 from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.models.audio.listening import learn_encoders
 from itemrec_assets.models.similarity import Embedding
@@ -114,6 +116,15 @@ def test_the_report_sets_listening_beside_audio(heard):
     assert (heard / audio["picture"]).read_bytes().startswith(b"\x89PNG")
     assert "Listening alone and with audio" in itemrec("-C", heard, "report").stdout
     assert built_by(heard) == set()
+
+
+def test_a_large_log_is_compared_on_a_sample_of_its_people(heard, tmp_path, monkeypatch):
+    step = Snapshot(Project.open(heard)).steps(audio_comparison)[-1]
+    monkeypatch.setattr(audio_figures, "MOST_LISTENS", 0)
+    monkeypatch.setattr(audio_figures, "SAMPLED_LISTENS", training_of(step).count("listens") // 2)
+    table = audio_comparison.build(step, tmp_path, StageConfig())["figures"]
+    assert "one person in 2," in table
+    assert "| bin " in table
 
 
 def test_a_music_folder_alone_gives_similar_radio_search_and_tags(library):

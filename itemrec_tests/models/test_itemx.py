@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+from itemrec_assets.interactions import training as stored
 from itemrec_assets.models.itemx import GROUPS, ITEMX, resume
 from itemrec_assets.models.itemx.evidence import ARTIST_CAP, PERSON_CAP, Evidence
 from itemrec_assets.models.itemx.state import FILE
 from itemrec_assets.models.itemx.views import FEWEST_PAIRS, FULL_PAIRS, schedule
 from itemrec_assets.project.compute import Compute
-from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.errors import ItemrecError, TooLarge
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_tests.worked import NO_FILTERS, plays, split
 
@@ -68,8 +69,10 @@ def model(training):
 
 def with_bot(training, folder, sessions):
     """The same listens, and those of one more person: a row of track numbers for each session."""
-    listens = pl.read_parquet(training.folder / "listens.parquet")
-    listeners = np.repeat(np.arange(len(sessions)), sessions.shape[1]) + len(training.listens)
+    listens = training.scan("listens").collect()
+    listeners = (
+        np.repeat(np.arange(len(sessions)), sessions.shape[1]) + listens["listener"].max() + 1
+    )
     bot = pl.DataFrame({"listener": listeners, "track": sessions.ravel()}).with_columns(
         user=listens["user"].max() + 1, timestamp=listens["timestamp"].max(), positive=True
     )
@@ -125,6 +128,22 @@ def test_vectors_have_exactly_the_factors_asked_for(training, factors):
 def test_two_threads_find_the_scenes_too(training):
     model = Model(replace(training, compute=Compute(2, 10**9)))
     assert all(track.startswith("2-") for track in model.similar("2-05"))
+
+
+def test_many_shards_give_the_same_evidence_and_find_the_scenes(training, tmp_path, monkeypatch):
+    whole = Evidence.of(training, tmp_path)
+    monkeypatch.setattr(stored, "ROWS_A_SHARD", 1500)
+    parts = Evidence.of(training, tmp_path)
+    assert (len(whole.shards), len(parts.shards)) == (1, 7)
+    for name in "mass", "track_people", "artist_people", "people", "listens":
+        np.testing.assert_allclose(getattr(parts, name), getattr(whole, name), rtol=1e-6)
+    model = Model(training)
+    assert all(track[0] == str(s) for s in range(SCENES) for track in model.similar(f"{s}-05"))
+
+
+def test_a_model_that_cannot_fit_is_refused(training):
+    with pytest.raises(TooLarge, match="itemx for 484 tracks"):
+        Model(replace(training, compute=Compute(1, 10**6)))
 
 
 def test_a_group_that_is_switched_off_has_no_effect(training):
@@ -194,8 +213,15 @@ def state(training, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("minute", [1000, -1000], ids=["later", "late"])
-def test_a_warm_start_learns_new_tracks_and_keeps_the_lists(model, state, tmp_path, minute):
+@pytest.mark.parametrize(
+    ("minute", "rows"),
+    [(1000, 10**6), (-1000, 10**6), (1000, 1500)],
+    ids=["later", "late", "shards"],
+)
+def test_a_warm_start_learns_new_tracks_and_keeps_the_lists(
+    model, state, tmp_path, monkeypatch, minute, rows
+):
+    monkeypatch.setattr(stored, "ROWS_A_SHARD", rows)
     fans = {f"fan {n}": [f"6-0{n}", f"6-1{n}", "0 new", f"6-2{n}", f"6-3{n}"] for n in range(10)}
     newer = split(tmp_path, plays(histories()) + plays(fans, minute), tracks=TRACKS).training
     warm = Model(newer, resume(newer, SETTINGS, QUICK, state, tmp_path))

@@ -5,13 +5,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from itemrec_assets.features.audio import Floats
-from itemrec_assets.features.audio.encoder import SOURCES, Encoders
+from itemrec_assets.features.audio.encoder import ROWS_AT_ONCE, SOURCES, Encoders
 
 
 def having(tracks: pl.DataFrame, source: str) -> NDArray[np.bool_]:
     if source not in tracks:
         return np.zeros(len(tracks), bool)
     return (tracks[source].list.len() > 0).fill_null(False).to_numpy()
+
+
+def having_any(tracks: pl.DataFrame, encoders: Encoders) -> NDArray[np.bool_]:
+    """The tracks that one of the encoders can hear. There must be an encoder."""
+    return np.any([having(tracks, source) for source in encoders], axis=0)
 
 
 def features_of(tracks: pl.DataFrame, source: str, rows: NDArray[np.integer]) -> Floats:
@@ -28,6 +33,8 @@ def audio_vectors(tracks: pl.DataFrame, encoders: Encoders) -> Floats:
     width = max((encoder.direct.shape[1] for encoder in encoders.values()), default=0)
     vectors = np.zeros((len(tracks), width), np.float32)
     for source in reversed(SOURCES):
-        if source in encoders and len(rows := np.flatnonzero(having(tracks, source))):
-            vectors[rows] = encoders[source].encode(features_of(tracks, source, rows))
+        rows = np.flatnonzero(having(tracks, source) & (source in encoders))
+        for first in range(0, len(rows), ROWS_AT_ONCE):
+            some = rows[first : first + ROWS_AT_ONCE]
+            vectors[some] = encoders[source].encode(features_of(tracks, source, some))
     return vectors

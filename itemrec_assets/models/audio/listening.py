@@ -1,14 +1,17 @@
 """Audio beside `itemx`: the network learns from warm tracks, and places the unheard-of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
 from itemrec_assets.features.audio import Floats
-from itemrec_assets.features.audio.columns import audio_vectors, features_of, having
+from itemrec_assets.features.audio.columns import audio_vectors, features_of, having, having_any
 from itemrec_assets.features.audio.encoder import SOURCES, Encoders
+from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.library import learn_from_labels
 from itemrec_assets.models.audio.network import Listening, train
@@ -16,12 +19,13 @@ from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.itemx.vectors import view_factors
 from itemrec_assets.models.recipe import Parameters
 from itemrec_assets.models.similarity import Embedding, Tracks
-from itemrec_assets.project.directions import unit
+from itemrec_assets.project.directions import lengths_of, unit
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.tables import SOUND
 
 GROUP = "descriptors"  # of side information: the audio features from either source
 FEWEST_EXAMPLES, MOST_EXAMPLES = 20, 100_000
+MOST_RIVALS = 250_000
 LISTENS_A_TRACK = 20
 STEPS = np.r_[-5:0, 1:6]  # from a listen to its partners
 KEPT = 0.15  # the weight of what itemx made of a newcomer's tags and the like, beside its audio's 1
@@ -29,10 +33,15 @@ KEPT = 0.15  # the weight of what itemx made of a newcomer's tags and the like, 
 
 @dataclass(frozen=True)
 class AudioEmbedding(Embedding):
-    audio: Floats
-    """Each track's direction by its audio, in the first factors of `vectors`; zeros for none."""
+    hear: Callable[[Tracks], Floats]
+    """Tracks' directions by their audio, in the first factors of `vectors`; zeros for none."""
     placed: Mask
     """The tracks whose vector comes from their audio."""
+
+    @cached_property
+    def audio(self) -> Floats:
+        """The same for every track, which takes nearly as much memory as the vectors."""
+        return self.hear(np.arange(len(self.vectors)))
 
 
 def learn_encoders(training: Training, embedding: Embedding, settings: ModelSettings) -> Encoders:
@@ -48,7 +57,7 @@ def learn_encoders(training: Training, embedding: Embedding, settings: ModelSett
         encoders[source] = train(
             features_of(tracks, source, examples),
             tracks["tags"].gather(examples),
-            _listening(training, embedding.unit[:, :width], examples, random),
+            _listening(training, embedding, width, examples, random),
             width,
             settings.seed,
         )
@@ -64,12 +73,17 @@ def with_audio(training: Training, embedding: Embedding, encoders: Encoders) -> 
     """
     if not encoders or not _taught(training):
         return embedding
-    audio, vectors = audio_vectors(training.tracks, encoders), embedding.vectors.copy()
-    placed = strangers(training) & audio.any(axis=1)
+    described = training.tracks.select(list(encoders))
+
+    def hear(tracks: Tracks) -> Floats:
+        return audio_vectors(described[tracks], encoders)
+
+    placed = strangers(training) & having_any(described, encoders)
+    audio, vectors = hear(np.flatnonzero(placed)), embedding.vectors.copy()
     before = vectors[placed, : audio.shape[1]]
-    lengths = np.linalg.norm(before, axis=1, keepdims=True)
-    vectors[placed, : audio.shape[1]] = lengths * unit(audio[placed] + KEPT * unit(before))
-    return AudioEmbedding(vectors, embedding.known, audio, placed)
+    after = unit(audio + KEPT * unit(before))
+    vectors[placed, : audio.shape[1]] = lengths_of(before)[:, None] * after
+    return AudioEmbedding(vectors, embedding.known, hear, placed)
 
 
 def without_and_with_features(
@@ -88,26 +102,36 @@ def strangers(training: Training) -> Mask:
 
 
 def _taught(training: Training) -> list[str]:
+    """The sources of audio features that enough warm tracks have."""
     counts = {source: (having(training.tracks, source) & training.warm).sum() for source in SOURCES}
     return [source for source, count in counts.items() if count >= FEWEST_EXAMPLES]
 
 
 def _listening(
-    training: Training, vectors: Floats, examples: Tracks, random: Generator
+    training: Training, embedding: Embedding, width: int, examples: Tracks, random: Generator
 ) -> Listening:
-    partners = _partners(training, examples, random)[examples]
-    company = (vectors[examples] + partners @ vectors) / (1 + partners.sum(axis=1)[:, None])
-    return Listening(company, vectors[training.warm])
-
-
-def _partners(training: Training, examples: Tracks, random: Generator) -> sparse.csr_array:
-    """A 1 for tracks that share a window, from a sample: a large log's pairs would fill memory."""
-    tracks, offsets = training.positives.tracks, training.positives.offsets
+    partners = sparse.csr_array((len(examples), len(training)), dtype=np.float32)
     chances = np.zeros(len(training), np.float32)
     chances[examples] = LISTENS_A_TRACK / training.counts[examples]
+    for positives in training.shards("positives"):
+        partners += _partners(positives, chances, random)[examples]
+    partners = partners.sign()
+    sizes = 1 + partners.sum(axis=1)[:, None]
+    partners.data /= lengths_of(embedding.vectors).clip(1e-12)[partners.indices]
+    company = (embedding.directions(examples) + partners @ embedding.vectors) / sizes
+
+    rivals = np.flatnonzero(training.warm)
+    if len(rivals) > MOST_RIVALS:
+        rivals = random.choice(rivals, MOST_RIVALS, replace=False)
+    return Listening(company[:, :width], embedding.directions(rivals)[:, :width])
+
+
+def _partners(positives: Histories, chances: Floats, random: Generator) -> sparse.csr_array:
+    """Counts the tracks in the windows of some listens, each drawn with its track's chance."""
+    tracks, offsets = positives.tracks, positives.offsets
     entries = np.flatnonzero(random.random(len(tracks), np.float32) < chances[tracks])
     listeners, others = offsets.searchsorted(entries, "right"), entries[:, None] + STEPS
     within = (others >= offsets[listeners - 1, None]) & (others < offsets[listeners, None])
     cells = tracks[entries].repeat(within.sum(axis=1)), tracks[others[within]]
     ones = np.ones(len(cells[0]), np.float32)
-    return sparse.csr_array((ones, cells), shape=(len(training), len(training))).sign()
+    return sparse.csr_array((ones, cells), shape=(len(chances), len(chances)))

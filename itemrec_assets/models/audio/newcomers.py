@@ -17,7 +17,7 @@ PLACE = 9  # from 0
 def with_newcomers(
     lists: Lists, seeds: Tracks | None, training: Training, embedding: Embedding
 ) -> Lists:
-    """A list takes one at most: whichever put its seed earliest, then the closest."""
+    """In place. A list takes one at most: whichever put its seed earliest, then the closest."""
     if not isinstance(embedding, AudioEmbedding) or not embedding.placed.any():
         return lists
     newcomers = np.flatnonzero(embedding.placed)
@@ -29,10 +29,10 @@ def with_newcomers(
     guests[hosts] = newcomers[who[order][first]]
     guests = guests if seeds is None else guests[seeds]
 
-    tracks, scores = lists.tracks.copy(), lists.scores.copy()
+    tracks, scores = lists
     rows = np.flatnonzero((guests != NO_TRACK) & (tracks[:, PLACE] != NO_TRACK))
     rows = rows[(tracks[rows] != guests[rows, None]).all(axis=1)]
     for array in tracks, scores:  # it takes the score of the track that it pushes down
         array[rows, PLACE + 1 :] = array[rows, PLACE:-1]
     tracks[rows, PLACE] = guests[rows]
-    return Lists(tracks, scores)
+    return lists

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from itemrec_assets.features.groups import GROUPS, groups_of
-from itemrec_assets.interactions.training import Training
+from itemrec_assets.interactions.training import ROWS_A_SHARD, Training
 from itemrec_assets.models.itemx.design import Design
 from itemrec_assets.models.itemx.evidence import Evidence, Floats
 from itemrec_assets.models.itemx.state import DUE, State, recipe_of, save_state
@@ -22,11 +22,12 @@ from itemrec_assets.project.settings import ModelSettings
 
 __all__ = ["GROUPS", "ITEMX", "groups_of", "memory_needed", "resume"]
 
-BYTES_A_FACTOR, BYTES_A_TRACK = 8, 900
+BYTES_A_FACTOR, BYTES_A_TRACK = 8, 700
+BYTES_A_LISTEN = 80  # of the one shard that is read at a time
 
 
 def memory_needed(tracks: int, factors: int) -> int:
-    """The bytes that a fit holds at once, with the catalogue, however long the log is."""
+    """The bytes that a fit holds for the model and the catalogue, however long the log is."""
     return tracks * (BYTES_A_FACTOR * factors + BYTES_A_TRACK)
 
 
@@ -56,6 +57,7 @@ def _fit(
     keep: Path | None,
 ) -> tuple[Embedding, tuple[float, ...]]:
     size = memory_needed(len(training), settings.factors)
+    size += BYTES_A_LISTEN * min(training.count("listens"), ROWS_A_SHARD)
     training.compute.require(f"itemx for {len(training):,} tracks", size)
     state = State.load(start, recipe_of(settings, parameters), training) if start else None
     with training.compute.scratch_folder() as folder:

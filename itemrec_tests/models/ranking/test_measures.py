@@ -142,7 +142,7 @@ def test_audio_signals(tmp_path):
     training = split(tmp_path, plays({"ann": "abcd"})).training
     vectors = np.array([[1, 0, 0], [0, 2, 0], [3, 0, 4], [0, 0, 1]], np.float32)
     audio = np.array([[0.6, 0.8], [1, 0], [0, 0], [-0.6, -0.8]], np.float32)
-    embedding = AudioEmbedding(vectors, np.ones(4, bool), audio, np.zeros(4, bool))
+    embedding = AudioEmbedding(vectors, np.ones(4, bool), audio.__getitem__, np.zeros(4, bool))
     block = Block(Evidence(training, embedding), np.array([0], np.int32))
     pairs = Pairs.of(block, np.array([[1, 2, 3]], np.int32))
     values = measure_all(pairs, ["sounds_alike", "suits_seeds_sound"])
