@@ -1,5 +1,6 @@
 """One row for every track in the user's catalogue or in any log."""
 
+import json
 import logging
 import re
 from collections import Counter
@@ -16,7 +17,7 @@ from itemrec_assets.ingest.sources import CATALOGUE_REJECTS, READER, Sources, st
 from itemrec_assets.ingest.values import identifier, literal
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.project.files import replacing_file
+from itemrec_assets.project.files import link_file, replacing_file, replacing_folder
 from itemrec_assets.project.settings import Settings
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.project.tables import FEATURE_PREFIX
@@ -79,9 +80,29 @@ def catalogue_version(sources: Sources, settings: Settings, root: Path) -> str:
 def write_catalogue(
     sources: Sources, settings: Settings, root: Path, out: Path, compute: Compute
 ) -> dict[str, int]:
-    """Returns counts, under labels for people."""
+    """Returns counts, under labels for people. The cache keeps what `init` made for the run."""
     version = catalogue_version(sources, settings, root)
-    with compute.duckdb() as db, replacing_file(out) as draft:
+    kept = sources.folder / sources.version / "catalogue"
+    table, note = kept / "catalogue.parquet", kept / f"{version}.json"
+    if not note.exists():
+        with replacing_folder(kept) as draft:
+            counts = _build(sources, settings, root, draft / table.name, compute)
+            if version != catalogue_version(sources, settings, root):
+                raise ItemrecError(
+                    "A catalogue file changed while it was read. Run again once it is written."
+                )
+            (draft / note.name).write_text(json.dumps(counts))
+    with replacing_file(out) as draft:
+        link_file(table, draft)
+    counts = json.loads(note.read_text())
+    _tell(counts, settings)
+    return counts
+
+
+def _build(
+    sources: Sources, settings: Settings, root: Path, out: Path, compute: Compute
+) -> dict[str, int]:
+    with compute.duckdb() as db:
         tables = SideTables(db, settings.catalogue, root, compute.scratch)
         tables.load_all()
         rejected = _keep_rejects(tables.loaded, sources, settings.ingest.max_rejected_share)
@@ -94,14 +115,8 @@ def write_catalogue(
             described=resolved("described", sources.aliases),
             features=_features(db, settings.catalogue.features),
         )
-        db.execute(f"COPY ({query}) TO {literal(draft)} (FORMAT parquet)")
-        if version != catalogue_version(sources, settings, root):
-            raise ItemrecError(
-                "A catalogue file changed while it was read. Run again once it is written."
-            )
-        counts = _counts(db, parquet([draft]), sources) | {"rejected rows": rejected}
-    _tell(counts, settings)
-    return counts
+        db.execute(f"COPY ({query}) TO {literal(out)} (FORMAT parquet)")
+        return _counts(db, parquet([out]), sources) | {"rejected rows": rejected}
 
 
 def _load_heard(db: duckdb.DuckDBPyConnection, sources: Sources) -> None:

@@ -1,6 +1,5 @@
 """One period's canonical events, as a folder of Parquet files."""
 
-import shutil
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -10,6 +9,7 @@ from itemrec_assets.ingest.shards import COLUMNS, DIGEST_SHIFT, PARQUET, Day, mo
 from itemrec_assets.ingest.sources import Sources
 from itemrec_assets.ingest.values import literal
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.files import link_file
 from itemrec_assets.project.stamps import digest
 
 LEAST_LINKED = 10**15
@@ -32,7 +32,7 @@ def write_events(sources: Sources, start: date, end: date, out: Path, compute: C
     out.mkdir(exist_ok=True)
     ready = dict(_ready_made(sources, days))
     for number, file in enumerate(ready, 1):
-        _link(file, out / f"part-{number:05}.parquet")
+        link_file(file, out / f"part-{number:05}.parquet")
     rest = out / "events.parquet"
     with compute.duckdb() as db:
         db.execute("SET preserve_insertion_order = false")
@@ -56,11 +56,3 @@ def _ready_made(sources: Sources, days: range) -> Iterator[tuple[Path, list[Day]
             is_large = sum(rows for rows, *_ in held.values()) >= LEAST_LINKED
             if is_large and all(day in days for day in held) and month not in sources.repeats:
                 yield sources.folder / file.shard / f"{month}.parquet", list(held.values())
-
-
-def _link(file: Path, name: Path) -> None:
-    """Safe because no table is ever changed in place."""
-    try:
-        name.hardlink_to(file)
-    except OSError:  # a file system without links
-        shutil.copyfile(file, name)

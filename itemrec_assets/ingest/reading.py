@@ -56,10 +56,10 @@ def read_shards(
     """Side by side, since much of the work on a file takes one thread. A large file gets more."""
     at_once = max(1, min(compute.threads, len(shards), compute.room // LEAST_A_FILE))
     memory = compute.memory - compute.room + compute.room // at_once
-    total = sum(shard.stamp[0] for shard in shards) or 1
+    total = sum(shard.size for shard in shards) or 1
 
     def read(shard: Shard) -> FileReport:
-        threads = max(compute.threads // at_once, ceil(compute.threads * shard.stamp[0] / total))
+        threads = max(compute.threads // at_once, ceil(compute.threads * shard.size / total))
         return _read_shard(
             shard, folder, replace(compute, threads=threads, memory=memory), forgotten
         )
@@ -74,6 +74,7 @@ def _read_shard(
     progress(f"Reading {shard.file}")
     if isinstance(shard.file, Path):
         compute.require_shared(shard.file)
+    before = stamp(shard.file, anew=True)
     with replacing_folder(folder / shard.name) as draft, compute.duckdb() as db:
         define_macros(db)
         reader = _Reader(db, shard, draft, compute.scratch, forgotten)
@@ -81,14 +82,14 @@ def _read_shard(
             for part in parts_of(shard.file, shard.source.include):
                 reader.read(part)
         finally:
-            _check_unchanged(shard)  # the better explanation of any other fault
+            _check_unchanged(shard, before)  # the better explanation of any other fault
         report = reader.finish()
         (draft / "report.json").write_text(report.model_dump_json(), "utf-8")
     return report.model_copy(update={"fresh": True})
 
 
-def _check_unchanged(shard: Shard) -> None:
-    if stamp(shard.file, anew=True) != shard.stamp:
+def _check_unchanged(shard: Shard, before: tuple[int, int]) -> None:
+    if stamp(shard.file, anew=True) != before:
         raise ItemrecError(
             f"{shard.file} changed while it was read. Run again once it is written, or write "
             "files under a name that ends in .tmp and rename them when they are whole."

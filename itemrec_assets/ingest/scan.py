@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import duckdb
@@ -132,15 +132,16 @@ class Scan:
         if not faults and not len(ordinals):
             return ordinals, []
         starts, empty = self._record_starts(rows + len(faults))
-        is_row = ~empty
-        is_row[list(faults)] = False
-        if is_row.sum() != rows:
+        no_rows = np.union1d(empty, list(faults)).astype(np.int64)
+        if len(starts) - len(no_rows) != rows or no_rows.max(initial=-1) >= len(starts):
             raise ItemrecError(
                 f"{self.layout.part} has quotes that do not pair up, so its rows cannot be told "
                 "apart. Quote whole fields, and double each quote within a field."
             )
         malformed = [(int(starts[at]) + above + 1, why) for at, why in faults.items() if why]
-        return starts[is_row][ordinals - 1] + above + 1, malformed
+        rows_before = no_rows - np.arange(len(no_rows))
+        records = ordinals - 1 + rows_before.searchsorted(ordinals - 1, "right")
+        return np.array([starts[at] for at in records.tolist()], np.int64) + above + 1, malformed
 
     def _faults(self) -> dict[int, str | None]:
         """Why DuckDB dropped each record, by its number from 0; None where it held nothing."""
@@ -170,20 +171,19 @@ class Scan:
             )
         return faults
 
-    def _record_starts(self, records: int) -> tuple[np.ndarray, np.ndarray]:
-        """The line on which each record starts, and whether the reader passes over it as empty."""
+    def _record_starts(self, records: int) -> tuple[range | np.ndarray, Sequence[int]]:
+        """The line on which each record starts, and the records that are passed over as empty."""
         file = self.file
         passed_over = file.empty_lines if self.is_json or len(self.layout.names) > 1 else ()
         if records + len(passed_over) == file.lines:
-            starts = np.arange(file.lines)
-            return starts, np.isin(starts, passed_over)
+            return range(file.lines), passed_over
         with file.path.open(encoding="utf-8", errors="replace") as text:
             lines = islice(text, file.header_lines, None)
             if self.is_json:
-                return np.arange(file.lines), np.array([not line.strip() for line in lines])
+                return range(file.lines), [at for at, line in enumerate(lines) if not line.strip()]
             reader = split_rows(lines, self.layout.delimiter, self.layout.quoted)
-            starts = np.array([0, *(reader.line_num for _ in reader)])[:-1]
-        return starts, np.isin(starts, passed_over)
+            starts = np.fromiter(chain([0], (reader.line_num for _ in reader)), np.int64)[:-1]
+        return starts, np.flatnonzero(np.isin(starts, passed_over)).tolist()
 
     def check_whole(self, last_malformed: int) -> None:
         if not self.file.ends_whole and last_malformed == len(self.layout.above) + self.file.lines:

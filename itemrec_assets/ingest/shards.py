@@ -61,7 +61,7 @@ class FileReport(BaseModel):
 @dataclass(frozen=True)
 class Shard:
     file: File
-    stamp: tuple[int, int]
+    size: int
     source: EventSource
     keep_private: bool
     name: str

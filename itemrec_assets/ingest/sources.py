@@ -151,7 +151,7 @@ def _shards(settings: Settings, root: Path) -> list[Shard]:
         for file in find_files(source.path, root, source.include):
             # The hashes in a shard may change with DuckDB's version.
             name = digest([str(file), now := stamp(file), mapping, private, duckdb.__version__])
-            shards[name] = Shard(file, now, source, private, name)
+            shards[name] = Shard(file, now[0], source, private, name)
     return list(shards.values())
 
 

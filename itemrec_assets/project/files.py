@@ -63,6 +63,14 @@ def replacing_folder(target: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def link_file(file: Path, name: Path) -> None:
+    """A second name for a file, which is safe since none is ever changed in place."""
+    try:
+        name.hardlink_to(file)
+    except OSError:  # a file system without links
+        shutil.copyfile(file, name)
+
+
 def remove_folder(folder: Path) -> None:
     """Renames first, so that a crash never leaves part of a folder under its real name."""
     if folder.exists():

@@ -16,6 +16,7 @@ from pyarrow import fs
 from itemrec_assets.project.errors import ItemrecError
 
 CONNECT_SECONDS, SILENT_SECONDS, ATTEMPTS = 3, 30, 3
+IDENTITY = ("AWS_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 CREDENTIALS = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their rights."
 REFUSED = "ACCESS_DENIED|ACCESS_KEY|SIGNATURE|TOKEN|AccessKey|Token|HTTP status 40[13]"
@@ -64,6 +65,9 @@ class S3Path:
     def parent(self) -> "S3Path":
         return S3Path(self.key.parent if len(self.parts) > 1 else self.key)
 
+    def resolve(self) -> "S3Path":
+        return self
+
     def exists(self) -> bool:
         return self._info().type != fs.FileType.NotFound
 
@@ -107,7 +111,7 @@ class S3Path:
     @contextmanager
     def _store(self) -> Iterator[fs.S3FileSystem]:
         try:
-            yield _connect(_endpoint(), os.environ.get("AWS_ACCESS_KEY_ID"))
+            yield _connect(endpoint_url(), hash(tuple(map(os.environ.get, IDENTITY))))
         except OSError as error:
             if "AWS Error" not in str(error) and f"exist '{self.key}'" not in str(error):
                 raise  # of this machine, or of what the object holds
@@ -121,13 +125,15 @@ class S3Path:
 
 
 def _stamp(info: fs.FileInfo) -> tuple[int, int]:
-    """In whole seconds, since only a listing gives a finer time."""
-    return info.size or 0, (info.mtime_ns or 0) // 10**9
+    """A listing may give a finer time than a look at one object does."""
+    return info.size or 0, info.mtime_ns or 0
 
 
 @cache
-def _connect(endpoint: str | None, key_id: str | None) -> fs.S3FileSystem:
-    """The library finds the credentials itself. `key_id` is here so that others connect anew."""
+def _connect(endpoint: str | None, identity: int) -> fs.S3FileSystem:
+    """The library finds the credentials itself. Another `identity` only connects anew."""
+    if endpoint:  # many servers other than AWS's refuse an upload that ends in a checksum
+        os.environ.setdefault("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
     return fs.S3FileSystem(
         endpoint_override=endpoint,
         connect_timeout=CONNECT_SECONDS,
@@ -137,7 +143,7 @@ def _connect(endpoint: str | None, key_id: str | None) -> fs.S3FileSystem:
     )
 
 
-def _endpoint() -> str | None:
+def endpoint_url() -> str | None:
     """Where AWS's own tools look for it. None is AWS itself."""
     env, config = os.environ, RawConfigParser(strict=False)
     if endpoint := env.get("AWS_ENDPOINT_URL_S3") or env.get("AWS_ENDPOINT_URL"):

@@ -1,12 +1,13 @@
 import hashlib
 import random
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
 import pytest
 
-from itemrec_assets.ingest import reading
-from itemrec_assets.ingest.events import write_events
+from itemrec_assets.ingest import events, reading, repeats
+from itemrec_assets.ingest.events import event_files, write_events
 from itemrec_assets.ingest.sources import Sources, pending
 from itemrec_assets.ingest.span import main_span
 from itemrec_assets.project.errors import ItemrecError
@@ -143,3 +144,27 @@ def test_main_span():
     assert main_span({0: 1, 5000: 500, 5030: 500, 9000: 2}) == range(5000, 5031)
     assert main_span({4800: 1, 5000: 500, 5030: 500, 5300: 1}) == range(4800, 5301)
     assert main_span({0: 50, 5000: 500}) == range(5001)
+
+
+@pytest.mark.parametrize("at_once", [7, 1000])
+def test_large_files_are_linked_and_shared_rows_still_count_once(new_desk, monkeypatch, at_once):
+    monkeypatch.setattr(events, "LEAST_LINKED", 10)
+    monkeypatch.setattr(repeats, "HASHES_AT_ONCE", at_once)
+    january = [f"u{n},t{n % 7},2024-01-1{n % 5}" for n in range(63)]
+    february = [row.replace("-01-", "-02-") for row in january]
+    desk, whole = new_desk(), new_desk()
+    desk.compute = replace(desk.compute, threads=2, memory=2 * 10**9)
+    desk.write("logs/a.csv", log(*january[:30], *february[:40], *february[:3]))
+    desk.write("logs/b.csv", log(*january[30:60], *february[35:]))
+    desk.write("logs/c.csv", log(*january[60:]))
+    assert desk.init("logs").files[0].left_out == {reading.REPEATED: 3}
+    assert desk.sources.summary(desk.compute) == (126, 63, 7, {"play": 126})
+    whole.init(whole.write("all.csv", log(*january, *february)))
+    for period, rows, files in (
+        ((JAN, FEB), 63, 3),
+        ((FEB, MAR), 63, 1),
+        ((JAN, date(2024, 1, 11)), 13, 1),
+    ):
+        assert desk.events(*period) == whole.events(*period) and desk.version == whole.version
+        assert len(desk.events(*period)) == rows
+        assert len(event_files(desk.root / "project" / "events")) == files
