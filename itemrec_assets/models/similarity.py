@@ -84,7 +84,7 @@ class Embedding(Similarity):
 
     def directions(self, tracks: Tracks) -> NDArray[np.float32]:
         """Unit vectors; zeros for a vector that has no direction."""
-        some = self.vectors[tracks]
+        some = self.vectors[np.asarray(tracks)]  # a copy
         some[~np.isfinite(lengths_of(some))] = 0
         return unit(some, out=some)
 

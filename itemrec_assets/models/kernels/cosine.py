@@ -34,7 +34,7 @@ from itemrec_assets.models.kernels.vector import LANES, dot, partial_dot, total,
 BATCH = 64
 SLOTS = 2 * BATCH
 """The tracks of a batch: the first of each pair, then the second of each."""
-AHEAD = 3
+AHEAD = 8
 TINY = np.float32(1e-12)
 
 
@@ -119,16 +119,24 @@ def slot_of(place: int) -> int:
 
 
 @inlined
+def entries_of(tracks: Tracks, track: int) -> range:
+    """Unsigned, which spares each read the check for an index from the end."""
+    place = np.uint64(track)
+    return range(np.uint64(tracks.offsets[place]), np.uint64(tracks.offsets[place + np.uint64(1)]))
+
+
+@inlined
 def fetch_ahead(rows: Any, tracks: Tracks, pairs: np.ndarray, place: int) -> None:
     """Three reads depend on each other, so each is started some tracks before the next."""
     if place + 3 * AHEAD < len(pairs):
         prefetch(tracks.offsets, pairs[place + 3 * AHEAD])
         prefetch(tracks.negative_weights, pairs[place + 3 * AHEAD])
         start = tracks.offsets[pairs[place + 2 * AHEAD]]
-        prefetch(tracks.features, start)
-        prefetch(tracks.values, start)
+        for entry in start, start + LANES - 1:  # a track's features seldom keep to one cache line
+            prefetch(tracks.features, entry)
+            prefetch(tracks.values, entry)
         track = pairs[place + AHEAD]
-        for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+        for entry in entries_of(tracks, track):
             if tracks.features[entry] >= tracks.shared:
                 prefetch(rows, tracks.features[entry])
 
@@ -136,7 +144,7 @@ def fetch_ahead(rows: Any, tracks: Tracks, pairs: np.ndarray, place: int) -> Non
 @inlined
 def embed(rows: Any, origin: Any, tracks: Tracks, track: int, scratch: Scratch, slot: int) -> None:
     x = origin[0]
-    for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+    for entry in entries_of(tracks, track):
         x = x + rows[tracks.features[entry]] * tracks.values[entry]
     x = with_tail(x, (0,))
     inverse_length = np.float32(1) / np.sqrt(dot(x, x) + TINY)
@@ -215,7 +223,7 @@ def descend(
     gradient = scratch.gradients[slot]
     deviation = gradient - drift
     square, deviation_square = dot(gradient, gradient), dot(deviation, deviation)
-    for entry in range(tracks.offsets[track], tracks.offsets[track + 1]):
+    for entry in entries_of(tracks, track):
         feature, value = tracks.features[entry], tracks.values[entry]
         if feature < tracks.shared:
             scratch.pending[feature] = scratch.pending[feature] + deviation * value
