@@ -178,15 +178,11 @@ def hybrid(recommender: Recommender, tracks: pl.DataFrame, hnsw: bool) -> None:
         scanned, whole = timed(lambda q: (found := rivals.matches(q), rivals.scan(found)), queries)
         full = [(q, *s) for q, s in zip(queries, scanned, strict=True) if len(s[1]) == TOP]
         queries, given, truths = zip(*full, strict=True)
-        # The first pass reads the mapped files from disk, wherever the system has dropped them.
-        (_, first), (hits, ms) = (
-            timed(lambda q: recommender.search(**q, per_artist=0, per_album=0), queries)
-            for _ in range(2)
-        )
+        recommender.model().preload()  # as a server does
+        hits, ms = timed(lambda q: recommender.search(**q, per_artist=0, per_album=0), queries)
         songs = [set(catalogue.song_of[catalogue.tracks(h.track_id for h in a)]) for a in hits]
         rows = {
             "itemrec": (songs, ms),
-            "itemrec, first pass": (songs, first),
             "exact scan": (truths, whole),
             "exact scan, handed the text's matches": timed(rivals.scan, given),
         }

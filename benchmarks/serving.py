@@ -4,11 +4,8 @@ python -m benchmarks.serving [TRACKS]    the synthetic size, a multiple of 400; 
 """
 
 import os
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,26 +15,14 @@ from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
 from benchmarks.serving_parts import playlists, synthetic
-from benchmarks.serving_parts.load import ITEMREC, under_load
+from benchmarks.serving_parts.load import under_load
+from benchmarks.serving_parts.timing import milliseconds
 from itemrec_assets.project.directions import unit
 from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.versions import Published
 
 SEEDS, SLOW_SEEDS, COMPARED = 2000, 300, 100
-
-Query = Callable[[object], object]
-
-
-def milliseconds(query: Query, seeds: Sequence[object]) -> np.ndarray:
-    """The median and the 95th percentile."""
-    query(seeds[-1])
-    times = []
-    for seed in seeds:
-        began = time.perf_counter()
-        query(seed)
-        times.append(time.perf_counter() - began)
-    return np.percentile(times, [50, 95]) * 1000
 
 
 def kept(query: Callable, exact: Callable, seeds: Sequence[object]) -> float:
@@ -73,8 +58,6 @@ def speed_tables(name: str, published: Published, users: Sequence[str]) -> str:
     steered = [(seeds[i : i + 2], seeds[i + 2]) for i in range(0, 3 * SLOW_SEEDS, 3)]
     scan, hnsw = peers(model.vectors)
     queries = {
-        # The first pass reads the mapped files from disk, wherever the system has dropped them.
-        "similar, first pass": (lambda r: r.similar, seeds),
         "similar": (lambda r: r.similar, seeds),
         "radio, one seed": (lambda r: r.radio, seeds[:SLOW_SEEDS]),
         "radio, A + B - C": (lambda r: lambda terms: r.radio(*terms), steered),
@@ -85,9 +68,10 @@ def speed_tables(name: str, published: Published, users: Sequence[str]) -> str:
             "implicit similar_items": (milliseconds(scan, rows[:COMPARED]), 1.0),
             "faiss HNSW": (milliseconds(hnsw, rows), kept(hnsw, scan, rows)),
         }
+        model.preload()  # as a server does, so each query is timed on its first pass
         for label, (method, inputs) in queries.items():
-            share = kept(ids_of(method(ours)), ids_of(method(exact)), inputs)
-            results[label] = milliseconds(method(ours), inputs), share
+            times = milliseconds(method(ours), inputs)
+            results[label] = times, kept(ids_of(method(ours)), ids_of(method(exact)), inputs)
     slowest = results["implicit similar_items"][0][1]
     in_process = table(
         [f"{name}, {len(model.catalogue):,} tracks", "p50 ms", "p95 ms", "of implicit", "kept"],
@@ -96,11 +80,9 @@ def speed_tables(name: str, published: Published, users: Sequence[str]) -> str:
             for label, (times, share) in results.items()
         ),
     )
-    run = partial(subprocess.run, check=True, capture_output=True)
-    cold = milliseconds(lambda s: run([*ITEMREC, "-C", published.folder, "similar", s]), seeds[:5])
     outside = table(
-        [name, "HTTP a second", "a server CPU second", "errors", "cold CLI ms"],
-        [["similar", *under_load(published, seeds), round(cold[0])]],
+        [name, "HTTP a second", "a server CPU second", "errors"],
+        [["similar", *under_load(published, seeds)]],
     )
     return f"{in_process}\n\n{outside}\n"
 

@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,10 +15,10 @@ from urllib.parse import quote
 import psutil
 import uvloop
 
+from benchmarks.commands import ITEMREC
 from itemrec_assets.serving.versions import Published
 
 CONNECTIONS, SECONDS = 16, 6
-ITEMREC = [sys.executable, "-m", "itemrec_assets.cli"]
 
 
 class Load(NamedTuple):
@@ -28,16 +28,23 @@ class Load(NamedTuple):
     errors: int
 
 
-def under_load(published: Published, seeds: Sequence[str]) -> Load:
-    twin = published.next_path()
-    shutil.copytree(published.path(published.require_current()), twin, copy_function=os.link)
+@contextmanager
+def serving(published: Published) -> Iterator[tuple[psutil.Process, int]]:
+    """Yields `itemrec serve` and its port."""
     command = [*ITEMREC, "-C", published.folder, "serve", "--port=0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             [port] = re.findall(r"http://[\d.]+:(\d+)", server.stderr.readline())
-            return uvloop.run(_drive(psutil.Process(server.pid), int(port), seeds, published))
+            yield psutil.Process(server.pid), int(port)
         finally:
             server.terminate()
+
+
+def under_load(published: Published, seeds: Sequence[str]) -> Load:
+    twin = published.next_path()
+    shutil.copytree(published.path(published.require_current()), twin, copy_function=os.link)
+    with serving(published) as (server, port):
+        return uvloop.run(_drive(server, port, seeds, published))
 
 
 async def _drive(

@@ -10,10 +10,10 @@ from itemrec_assets.serving.arrays import keys_of
 from itemrec_assets.serving.histories import LISTEN, Listens
 
 FIELDS = {  # and how a track's rows in several sessions become one
-    "last_played": pl.max,
-    "plays": pl.sum,
-    "skipped": pl.all,
-    "positive": pl.any,
+    "last_played": pl.col("last_played").max(),
+    "plays": pl.col("plays").sum(),
+    "skipped": pl.col("skipped").all(),
+    "positive": pl.col("positive").any(),
 }
 
 
@@ -43,5 +43,5 @@ def _in_order(file: Path, numbers: pl.DataFrame) -> tuple[pl.Series, pl.DataFram
     ).with_columns(pl.col("last_played").dt.epoch("s"))
     listens = rows.join(numbers.lazy(), on="hash").drop("hash").collect()
     if listens["session"].n_unique() > 1:
-        listens = listens.group_by("user", "track").agg(how(name) for name, how in FIELDS.items())
+        listens = listens.group_by("user", "track").agg(**FIELDS)
     return users, listens.sort("user", "last_played", "track")

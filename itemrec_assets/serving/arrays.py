@@ -24,13 +24,13 @@ def mapped(folder: Path, name: str) -> NDArray[Any]:
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
 
 
-def preload(holder: object) -> None:
+def touch_pages(holder: object) -> None:
     """Reads a byte from each page of the arrays that an object and its parts have mapped."""
     for part in list(getattr(holder, "__dict__", {}).values()):
         if isinstance(part, np.ndarray | memoryview):
             np.asarray(part).reshape(-1).view(np.uint8)[::PAGESIZE].sum()
         else:
-            preload(part)
+            touch_pages(part)
 
 
 def keys_of(texts: Iterable[str]) -> NDArray[np.uint64]:

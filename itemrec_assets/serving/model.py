@@ -1,8 +1,8 @@
 """One version, opened, with the withdrawals in force. A query sees one `Model` throughout."""
 
 import copy
-import threading
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from itemrec_assets.serving.arrays import (
     Numbers,
     Texts,
     mapped,
-    preload,
+    touch_pages,
 )
 from itemrec_assets.serving.audio import Audio
 from itemrec_assets.serving.catalogue import Catalogue
@@ -34,7 +34,7 @@ BLOCK = 512  # vectors gathered at a time, to stay in the processor's cache
 class Model:
     """Every file is opened here and now, so that pruning the version does no harm later."""
 
-    def __init__(self, published: Published, version: str, eager: bool = False) -> None:
+    def __init__(self, published: Published, version: str) -> None:
         self.version = version
         self.manifest = published.manifest(version)
         self.folder = folder = published.path(version)
@@ -52,14 +52,19 @@ class Model:
         self.list_tracks: Numbers = mapped(folder, "list_tracks")
         self.list_scores: Floats = mapped(folder, "list_scores")
         self._withdraw(())
-        if eager:  # or each of a query's scattered reads may wait for the disk
-            threading.Thread(target=preload, args=[self], daemon=True).start()
 
     def without(self, withdrawn: Iterable[str]) -> "Model":
         """The same version with just these ids withdrawn."""
         model = copy.copy(self)
         model._withdraw(withdrawn)
         return model
+
+    def preload(self) -> None:
+        """Reads it into memory, so that none of a query's scattered reads waits for the disk."""
+        touch_pages(self)
+        with suppress(FileNotFoundError):  # it has been pruned
+            for file in (self.folder / SEARCH).iterdir():
+                file.read_bytes()
 
     def served(self, track: int) -> tuple[Numbers, Floats]:
         """The ranker's list for a track, and its scores."""

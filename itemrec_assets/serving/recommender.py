@@ -1,8 +1,6 @@
 """The one entry to every query, for Python, the command line and HTTP alike."""
 
-import logging
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +10,7 @@ import numpy as np
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving import by_sound, personal, playback
 from itemrec_assets.serving.catalogue import Hit
+from itemrec_assets.serving.following import Follower
 from itemrec_assets.serving.graph.forms import FORMS
 from itemrec_assets.serving.graph.panel import Doubt, Panel, about, unsettled
 from itemrec_assets.serving.graph.playlists import playlist
@@ -28,8 +27,6 @@ from itemrec_assets.serving.search.schema import Kind
 from itemrec_assets.serving.similar import Similarity, similar_artists, similar_tracks
 from itemrec_assets.serving.versions import Published
 
-log = logging.getLogger(__name__)
-
 
 class Recommender:
     """Answers from whichever version is current at the time. Threads may share one.
@@ -40,10 +37,7 @@ class Recommender:
     def __init__(self, published: Published, exact: bool = False, preload: bool = False) -> None:
         self.published = published
         self.probes = () if exact else PROBES
-        self._preload = preload
-        self._lock = threading.Lock()
-        self._marks = published.marks()
-        self._model = self._open_current().without(published.withdrawn())
+        self._follower = Follower(published, preload)
 
     @classmethod
     def open(
@@ -57,10 +51,7 @@ class Recommender:
 
     def model(self) -> Model:
         """The current version, less the tracks that are withdrawn at this moment."""
-        if self.published.marks() != self._marks:
-            with self._lock:
-                self._refresh()
-        return self._model
+        return self._follower.model()
 
     def track(self, name: str) -> Hit:
         """The track with this id or name."""
@@ -243,34 +234,6 @@ class Recommender:
                 " or pass a history of track ids."
             )
         return personal.History.of(model, listens)
-
-    def _open_current(self) -> Model:
-        while True:
-            version = self.published.require_current()
-            try:
-                return Model(self.published, version, self._preload)
-            except (ItemrecError, OSError, ValueError, EOFError) as error:
-                if self.published.current() != version:
-                    continue  # it was replaced and pruned while being opened
-                if isinstance(error, ItemrecError):
-                    raise
-                raise ItemrecError(
-                    f"Version {version} in {self.published.folder} cannot be read ({error})."
-                    " Copy it again, or return to another with `itemrec rollback`."
-                ) from error
-
-    def _refresh(self) -> None:
-        if (marks := self.published.marks()) == self._marks:
-            return  # another thread got here first
-        model = self._model
-        if marks[0] != self._marks[0]:
-            try:
-                model = self._open_current()
-                log.info("Answering from version %s", model.version)
-            except ItemrecError as error:
-                log.warning("Still answering from version %s. %s", model.version, error)
-        self._model = model.without(self.published.withdrawn())
-        self._marks = marks
 
 
 def _check_count(n: int) -> None:

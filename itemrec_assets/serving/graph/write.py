@@ -16,6 +16,8 @@ from itemrec_assets.serving.graph.database import DATABASE, FACTS
 
 INDEXES = """
     CREATE INDEX entities_by_key ON entities (key) WHERE key IS NOT NULL;
+    CREATE INDEX artists_by_start ON entities (kind, began_year)
+        WHERE kind = 'person' OR kind = 'group';
     CREATE INDEX entities_by_end ON entities (ended_year) WHERE ended_year IS NOT NULL;
     CREATE INDEX edges_by_subject ON edges (subject, relation);
     CREATE INDEX edges_by_object ON edges (object, relation);

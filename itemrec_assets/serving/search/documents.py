@@ -93,7 +93,7 @@ def _fields(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(artist, main=pl.col("creators").list.first().fill_null(artist))
     tags = rows["tags"].list.concat(rows["genres"].fill_null([]))
     shown = pl.struct("kind", "name", "artist", "main", "listeners").struct.json_encode()
-    fields = {
+    fields: dict[str, pl.Expr | pl.Series] = {
         schema.NAMES: _spaced(spelt(rows["name"], _spellings), spelt(rows["artist"], _spellings)),
         schema.TAGS: _each_spelt(tags, _plain),
         schema.ABOUT: spelt(rows["about"], _plain),

@@ -121,10 +121,10 @@ class _Finder:
             self._allowed = rules.allowed(model)
             if rules.podcasts is None:  # an episode can be looked up, like anything else
                 self._allowed = self._allowed | replace(rules, podcasts=True).allowed(model)
-        self._filters = [term(schema.TOKENS, schema.kind_token(query.kind))]
-        if query.kind == "track":
-            self._filters += _field_filters(model, rules, query.top)
-        if not (self._text.words or self._taste or len(self._filters) > 1):
+        fields = list(_field_filters(model, rules, query.top)) if query.kind == "track" else []
+        # Only a track has fields, so any of them settles the kind.
+        self._filters = fields or [term(schema.TOKENS, schema.kind_token(query.kind))]
+        if not (self._text.words or self._taste or fields):
             raise ItemrecError("There is nothing to search for. Give text, a taste or a filter.")
         self.stands_for: dict[int, str] = {}
 

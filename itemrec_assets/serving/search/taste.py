@@ -58,6 +58,8 @@ class Taste(NamedTuple):
         if matches <= FEW * CANDIDATES:
             return self.scored(self._matching(wanted, *self._in_any_cell()))
         found = self.scored(_united(self._in_cells(wanted, tracks, CANDIDATES / matches), sample))
+        if wanted.kind != "track":
+            return found
         return _united(found, self.scored(self._by_leaders(wanted, found)))
 
     def _in_cells(self, wanted: Wanted, sample: Numbers, share: float) -> Hits:
@@ -86,7 +88,10 @@ class Taste(NamedTuple):
         leaders = np.append(self.seeds, found.tracks[best_first(scores, LEADERS)])
         artists = np.setdiff1d(catalogue.artist_of[leaders], NONE)
         names = catalogue.artists.names.take(artists)
-        return self._matching(wanted, any_token(map(schema.artist_token, names)))
+        # They have few tracks, which the rules sift sooner than the filters would.
+        return self._matching(
+            wanted._replace(filters=[]), any_token(map(schema.artist_token, names))
+        )
 
     def _matching(self, wanted: Wanted, *tokens: Query) -> Hits:
         query = restricted(wanted.text, [*wanted.filters, *tokens])

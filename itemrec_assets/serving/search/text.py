@@ -33,6 +33,7 @@ SHORTEST_WITH_TWO_TYPOS = 8
 STUB = 3
 """So few letters begin a great many words."""
 BROAD = 20_000
+MANY_TOKENS = 200
 
 SCHEMA = schema.schema()
 Choice = tuple[Query, float]
@@ -55,7 +56,10 @@ def term(field: str, value: str) -> Query:
 
 
 def any_token(tokens: Iterable[str]) -> Query:
-    return Query.term_set_query(SCHEMA, schema.TOKENS, list(tokens))
+    """A set query first marks every document of every token, which pays only for many tokens."""
+    if len(tokens := list(tokens)) > MANY_TOKENS:
+        return Query.term_set_query(SCHEMA, schema.TOKENS, tokens)
+    return any_of(term(schema.TOKENS, token) for token in tokens)
 
 
 def any_of(queries: Iterable[Query]) -> Query:
