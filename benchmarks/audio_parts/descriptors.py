@@ -14,8 +14,8 @@ from itemrec_assets.interactions.splits import Split
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.itemx import ITEMX, resume
+from itemrec_assets.models.ranking.on_demand import OnDemand
 from itemrec_assets.models.ranking.ranker import learn_ranker
-from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.directions import unit
 from itemrec_assets.project.markdown import Figure, table
@@ -76,7 +76,7 @@ def _served(plain: tuple[Split, Split], described: tuple[Split, Split]) -> str:
 
 def _recall(april: Split, may: Split, seeds: np.ndarray) -> np.ndarray:
     ranker = learn_ranker(april, _heard(april.training), SETTINGS)
-    served = Served.of(may.training, _heard(may.training), ranker, seeds)
+    served = OnDemand.of(may.training, _heard(may.training), ranker)
     return list_figures(served, may, seeds).recall_all
 
 

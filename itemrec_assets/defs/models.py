@@ -4,19 +4,21 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
-from itemrec_assets.defs.interactions import filtered_positives, training_of
+from itemrec_assets.defs.interactions import filtered_positives, split_of, test_pairs, training_of
 from itemrec_assets.defs.stage import ROWS, Check, Facts, Stage, StageConfig, Step, stage
 from itemrec_assets.defs.tuning import ranker, tuned_parameters, tuning_of
 from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.charts import loss_curve
+from itemrec_assets.evaluation.figures import Seeds
 from itemrec_assets.evaluation.samples import sample_neighbours, samples_markdown
 from itemrec_assets.features.audio.encoder import load_encoders, save_encoders
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.audio.listening import learn_encoders, with_audio
+from itemrec_assets.models.ranking.on_demand import OnDemand, served_of, stored_served
 from itemrec_assets.models.ranking.ranker import Ranker
-from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.models.recipe import Recipe
 from itemrec_assets.models.recipes import RECIPES
 from itemrec_assets.models.similarity import Embedding, Similarity
@@ -39,8 +41,10 @@ def model_named(name: str) -> Stage:
 
 
 def similarity_of(step: Step, model: str) -> Similarity:
-    kind = RECIPES[model].kind if model in RECIPES else Served
-    return heard_itemx(step) if model == "itemx" else kind.load(step.read(MODELS[model]))
+    folder = step.read(MODELS[model])
+    if model == "served":
+        return stored_served(folder, training_of(step))
+    return heard_itemx(step) if model == "itemx" else RECIPES[model].kind.load(folder)
 
 
 def heard_itemx(step: Step) -> Embedding:
@@ -122,14 +126,20 @@ def audio_embedding(step: Step, out: Path, config: StageConfig) -> Facts:
     kinds=("numba",),
     per="split",
     deps=(filtered_positives, MODELS["itemx"], audio_embedding, ranker),
-    version="2",
+    after=(test_pairs,),
+    version="3",
 )
 def served(step: Step, out: Path, config: StageConfig) -> Facts:
     """The lists that users get: cheap candidates, put in order by the ranker."""
     training, embedding = training_of(step), heard_itemx(step)
-    similarity = Served.of(training, embedding, Ranker.load(step.read(ranker)))
+    similarity = served_of(training, embedding, Ranker.load(step.read(ranker)))
+    pairs = step.beside(test_pairs)
+    if isinstance(similarity, OnDemand) and pairs.usable and not pairs.stale:
+        seeds = Seeds.of(split_of(step))  # they change no list, only which are made ahead
+        similarity.ranked(np.union1d(seeds.warm, seeds.all))
+    facts = _facts("served", similarity, training)
     similarity.save(out)
-    return _facts("served", similarity, training)
+    return facts
 
 
 MODELS["served"] = served

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.index import Index
 from itemrec_assets.models.lists import NO_TRACK, top_of_sparse_rows
 from itemrec_assets.models.ranking import loops
-from itemrec_assets.models.ranking.block import Block, Pairs, Reached, Walk
+from itemrec_assets.models.ranking.block import Block, Walk, strongest
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Numbers
-from itemrec_assets.models.ranking.paths import BRANCHES, strongest
+from itemrec_assets.models.ranking.pairs import Pairs
+from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of
 from itemrec_assets.models.ranking.signals import FANS_ARTISTS, FANS_TRACKS, TRACKS
 from itemrec_assets.models.ranking.traits import appeal
 
@@ -20,6 +21,7 @@ Offer = Callable[[Block, int], Numbers]
 
 CANDIDATES = 200
 PLAYED_POOL, WARM_POOL = 60_000, 20_000
+PLENTY_WARM = 250_000
 TRACKS_AN_ARTIST = 15  # of an artist heard near the seed
 
 
@@ -35,7 +37,7 @@ def by_same(level: Level) -> Offer:
         groups = block.evidence.groups(level).of_track[block.seeds]
         groups, rows = np.unique(groups, return_inverse=True)
         members = block.evidence.once(_best_members, level, n)
-        return _best(Reached(members[groups], rows.astype(np.int32)), n)
+        return strongest(members[groups], n).tracks[rows]
 
     return offer
 
@@ -45,8 +47,25 @@ def heard_near(walk: Walk) -> Offer:
         matrix, rows = block.walk(walk)
         if walk.end != "track":
             members = block.evidence.once(_best_members, walk.end, TRACKS_AN_ARTIST)
-            matrix = strongest(matrix, BRANCHES) @ members
-        return _best(Reached(matrix, rows), n)
+            matrix = matrix_of(strongest(matrix, BRANCHES), matrix.shape[1]) @ members
+        return strongest(matrix, n).tracks[rows]
+
+    return offer
+
+
+def nearest(only_warm: bool) -> Offer:
+    """By the embedding, among the most popular tracks: so the cost a seed has a bound.
+
+    Warm ones are also searched apart, since the cold are so many as to crowd them out. Where there
+    are plenty, the most popular tracks are all warm, and one search does for both.
+    """
+
+    def offer(block: Block, n: int) -> Numbers:
+        evidence = block.evidence
+        skipped = not only_warm and evidence.once(_plenty_warm)
+        if skipped or not (index := evidence.once(_pool, only_warm)):
+            return np.full((len(block.seeds), n), NO_TRACK, np.int32)
+        return evidence.embedding.listed_by(index, block.seeds, n, 1).tracks
 
     return offer
 
@@ -59,6 +78,8 @@ def popular(block: Block, n: int) -> Numbers:
 
 
 SOURCES: tuple[tuple[Offer, Quota], ...] = (
+    (nearest(only_warm=False), Quota(60, 0.6)),
+    (nearest(only_warm=True), Quota(60, 0.6)),
     (by_same("artist"), Quota(100, 2)),
     (by_same("album"), Quota(30, 1)),
     (heard_near(TRACKS), Quota(80, 1)),
@@ -66,36 +87,15 @@ SOURCES: tuple[tuple[Offer, Quota], ...] = (
     (heard_near(FANS_ARTISTS), Quota(100, 0.8)),
     (popular, Quota(CANDIDATES + 1, 0.2)),
 )
-NEAREST_PLAYED, NEAREST_WARM = Quota(60, 0.6), Quota(60, 0.6)
 
 
-def nearest_tracks(evidence: Evidence, seeds: Numbers, threads: int) -> list[Numbers]:
-    """By the embedding, among the most popular tracks: so the cost a seed has a bound.
-
-    Warm ones are also searched apart, since the cold are so many as to crowd them out.
-    """
-    searches = (
-        (evidence.once(_pool, False, PLAYED_POOL), NEAREST_PLAYED),
-        (evidence.once(_pool, True, WARM_POOL), NEAREST_WARM),
-    )
-    return [
-        evidence.embedding.neighbours(seeds, pool, quota.most, threads).tracks
-        for pool, quota in searches
-    ]
-
-
-def candidates_of(block: Block, nearest: list[Numbers]) -> Pairs:
-    offers = [*nearest, *(offer(block, quota.most) for offer, quota in SOURCES)]
-    quotas = [NEAREST_PLAYED, NEAREST_WARM, *(quota for _, quota in SOURCES)]
-    turns = np.concatenate([np.arange(1, most + 1) / pace for most, pace in quotas])
+def candidates_of(block: Block) -> Pairs:
+    offers = [offer(block, quota.most) for offer, quota in SOURCES]
+    turns = np.concatenate([np.arange(1, most + 1) / pace for _, (most, pace) in SOURCES])
     offered = np.hstack(offers).take(np.argsort(turns, kind="stable"), axis=1)
     chosen = np.full((len(block.seeds), CANDIDATES), NO_TRACK, np.int32)
-    loops.first_distinct(block.seeds, offered, block.scratch, chosen)
-    return Pairs.of(block, chosen)
-
-
-def _best(reached: Reached, n: int) -> Numbers:
-    return top_of_sparse_rows(reached.matrix, n).tracks[reached.rows]
+    loops.first_distinct(block.seeds, offered, block.evidence.scratch, chosen)
+    return Pairs(block, chosen)
 
 
 def _best_members(evidence: Evidence, level: Level, n: int) -> sparse.csr_array:
@@ -103,7 +103,8 @@ def _best_members(evidence: Evidence, level: Level, n: int) -> sparse.csr_array:
     groups, weights = evidence.groups(level), evidence.once(appeal)
     totals = np.bincount(groups.of_track, weights).astype(np.float32)[groups.of_track]
     shares = (weights / np.maximum(totals, 1) ** 0.8).astype(np.float32)
-    return strongest(groups.members(shares), n)
+    best = top_of_sparse_rows(members := groups.members(shares), n)
+    return matrix_of(best, members.shape[1])
 
 
 def _by_appeal(evidence: Evidence) -> Numbers:
@@ -112,8 +113,13 @@ def _by_appeal(evidence: Evidence) -> Numbers:
     return order[evidence.training.played[order]]
 
 
-def _pool(evidence: Evidence, only_warm: bool, size: int) -> Mask:
-    tracks, warm = evidence.once(_by_appeal), evidence.training.warm
-    pool = np.zeros(len(warm), bool)
-    pool[(tracks[warm[tracks]] if only_warm else tracks)[:size]] = True
-    return pool
+def _plenty_warm(evidence: Evidence) -> bool:
+    return bool(evidence.training.warm.sum() > PLENTY_WARM)
+
+
+def _pool(evidence: Evidence, only_warm: bool) -> Index | None:
+    """An exact one, as it is made for no seeds."""
+    tracks, embedding = evidence.once(_by_appeal), evidence.embedding
+    pool = tracks[evidence.training.warm[tracks]][:WARM_POOL] if only_warm else tracks[:PLAYED_POOL]
+    pool = np.sort(pool[embedding.known[pool]])
+    return Index.of(embedding.directions, pool[:0], pool, 0, 1) if len(pool) else None

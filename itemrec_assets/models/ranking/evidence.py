@@ -1,30 +1,23 @@
 """What both stages know about the catalogue, worked out once and on first use."""
 
-from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from threading import RLock
+from threading import Lock, local
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
 from itemrec_assets.features.albums import album_keys
-from itemrec_assets.interactions.histories import Histories
-from itemrec_assets.interactions.training import Mask, Training
+from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.ranking.groups import Groups
-from itemrec_assets.models.ranking.loops import Floats, Numbers
+from itemrec_assets.models.ranking.listens import Clock, Listens
+from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.directions import lengths_of
 
 Level = Literal["track", "album", "artist"]
 Fact = TypeVar("Fact")
-
-MOST_ENTRIES = 12_000_000  # of the histories; each takes about 150 bytes
-MOST_VISITS: dict[Level, int] = {"track": 128, "album": 256, "artist": 512}
-PLAIN_LISTEN = 0.5  # the weight of a listen that is not a positive
-OUTSIZED = 10  # times the median history
-FAINTEST = 1e-4  # a walk takes a weight of zero to mean "not seen yet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,73 +27,66 @@ class Evidence:
     training: Training
     embedding: Embedding
     _facts: dict[Any, Any] = field(default_factory=dict)
-    _lock: RLock = field(default_factory=RLock)
+    _locks: dict[Any, Any] = field(default_factory=dict)
+    _thread: local = field(default_factory=local)
 
     def once(self, work: Callable[..., Fact], *arguments: Any) -> Fact:
         """work(self, *arguments), remembered: how a signal keeps a table of its own."""
-        with self._lock:
-            if (work, arguments) not in self._facts:
-                self._facts[work, arguments] = work(self, *arguments)
-            return self._facts[work, arguments]
+        if (key := (work, arguments)) not in self._facts:
+            with self._locks.setdefault(key, Lock()):
+                if key not in self._facts:
+                    self._facts[key] = work(self, *arguments)
+        return self._facts[key]
+
+    @property
+    def scratch(self) -> Floats:
+        """This thread's zeros, two for each group of any level. Loops leave them so."""
+        if not hasattr(self._thread, "zeros"):
+            self._thread.zeros = np.zeros(2 * len(self.training) + 2, np.float32)
+        return self._thread.zeros
+
+    @property
+    def clock(self) -> Clock:
+        return self.once(_clock)
+
+    @property
+    def listens(self) -> Listens:
+        """Those that walks go through: of a vast log, a sample."""
+        return self.once(_listens)
+
+    def whole_log(self) -> Iterator[Listens]:
+        """In parts of whole people. It is read again if it is not all held."""
+        if len(self.listens) == self.training.count("listens"):
+            return (part for _, part in self.listens.parts())
+        return (Listens.of(shard, self.clock) for shard in self.training.shards("listens"))
 
     def groups(self, level: Level) -> Groups:
         return self.once(_groups, level)
 
     def weights(self, memory: float | None) -> Floats:
-        """Of each entry. It falls by e with every `memory` of the log that came after it."""
+        """Of each mark: see `Clock`."""
         return self.once(_weights, memory)
 
     def audience(self, level: Level, memory: float | None = None) -> Floats:
         """For each track, about how many people heard it, its album or its artist."""
         return self.once(_audience, level, memory)
 
-    @cached_property
-    def listens(self) -> Histories:
-        """The training set's, or of a very large log each person's latest."""
-        whole, kept = self.training.listens, self._kept
-        if kept.all():
-            return whole
-        lengths = np.add.reduceat(kept, whole.offsets[:-1], dtype=np.int64)
-        offsets = np.concatenate([[0], lengths[lengths > 0].cumsum()])
-        users = whole.users[lengths > 0]
-        tracks, seconds = whole.tracks[kept], whole.seconds[kept]
-        return Histories(offsets, tracks, seconds, users, whole.track_count, whole.positive[kept])
+    @property
+    def vectors(self) -> Floats:
+        """Times their `scales` they are unit vectors, which spares a second copy of the model."""
+        return self.once(_vectors)
 
-    @cached_property
-    def _kept(self) -> Mask:
-        whole = self.training.listens
-        sizes = np.diff(whole.offsets[np.flatnonzero(np.diff(whole.users, prepend=-1, append=-1))])
-        limits = range(1, sizes.max() + 1)
-        most = bisect_right(limits, MOST_ENTRIES, key=lambda n: np.minimum(sizes, n).sum())
-        kept = np.minimum(sizes, max(1, most))
-        return np.tile([False, True], len(sizes)).repeat(np.c_[sizes - kept, kept].ravel())
+    @property
+    def scales(self) -> Floats:
+        return self.once(_scales)
 
-    @cached_property
-    def listeners(self) -> Numbers:
-        """Of each entry."""
-        return self.listens.listeners()
 
-    @cached_property
-    def people(self) -> Numbers:
-        """Of each entry."""
-        return self.listens.users[self.listeners]
+def _clock(evidence: Evidence) -> Clock:
+    return Clock.of(evidence.training)
 
-    @cached_property
-    def ages(self) -> Floats:
-        """The share of the log that is later than each entry: a clock that fits any log's span.
 
-        An outsized history is scaled down, or a bot's one busy night would make all else old.
-        """
-        sizes = np.bincount(self.people)
-        weights = np.minimum(1, OUTSIZED * np.median(sizes[sizes > 0]) / sizes[self.people])
-        moments = pl.Series(self.listens.seconds).rank("dense").to_numpy()
-        so_far = np.bincount(moments, weights).cumsum()
-        return (1 - so_far / so_far[-1]).astype(np.float32)[moments]
-
-    @cached_property
-    def positive(self) -> Mask:
-        """Whether each entry is."""
-        return self.training.is_positive[self._kept]
+def _listens(evidence: Evidence) -> Listens:
+    return Listens.read(evidence.training, evidence.clock)
 
 
 def _groups(evidence: Evidence, level: Level) -> Groups:
@@ -111,16 +97,26 @@ def _groups(evidence: Evidence, level: Level) -> Groups:
         numbers = np.where(artists < 0, artists.max() + np.cumsum(artists < 0), artists)
     elif level == "album":
         numbers = album_keys(training).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
-    return Groups.of(numbers, evidence.listens.tracks, evidence.people, MOST_VISITS[level])
+    return Groups.of(numbers)
 
 
 def _weights(evidence: Evidence, memory: float | None) -> Floats:
-    weights = np.where(evidence.positive, np.float32(1), np.float32(PLAIN_LISTEN))
-    if memory is None:
-        return weights
-    return np.maximum(weights * np.exp(-evidence.ages / memory), FAINTEST)
+    return evidence.clock.weights(memory)
 
 
 def _audience(evidence: Evidence, level: Level, memory: float | None) -> Floats:
-    groups = evidence.groups(level)
-    return groups.audience(evidence.weights(memory))[groups.of_track]
+    groups, weights = evidence.groups(level), evidence.weights(memory)
+    parts = ((part, weights.take(part.marks)) for part in evidence.whole_log())
+    return groups.audience(parts)[groups.of_track]
+
+
+def _vectors(evidence: Evidence) -> Floats:
+    embedding = evidence.embedding
+    if embedding.count_not_finite():
+        return embedding.directions(np.arange(len(embedding.vectors)))
+    return np.ascontiguousarray(embedding.vectors)
+
+
+def _scales(evidence: Evidence) -> Floats:
+    lengths = lengths_of(evidence.vectors)
+    return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK, top_of_rows
-from itemrec_assets.models.ranking.block import Pairs, Reached
+from itemrec_assets.models.ranking.block import Reached
+from itemrec_assets.models.ranking.blocks import map_pairs
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import Examples, Network
-from itemrec_assets.models.ranking.shards import map_pairs
+from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import measure_all
 from itemrec_assets.models.similarity import Tracks
 
@@ -37,7 +38,9 @@ def examples_of(
             signals = signals.reshape(len(names), -1).take(flat, axis=1)
         return Examples(signals.transpose(1, 0, 2), shares, stands_for)
 
-    parts = [part for _, part in map_pairs(block_examples, evidence, seeds)]
+    parts = [
+        part for _, batch in map_pairs(block_examples, evidence, names, seeds) for part in batch
+    ]
     return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 

@@ -1,95 +1,110 @@
-"""The inner loops of both stages. Each takes scratch space that is all zeros, and leaves it so."""
+"""The loops over a block's candidates. Scratch space comes as zeros, and is left so."""
 
-import numba
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from itemrec_assets.models.kernels.jit import kernel
-from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.kernels.jit import inlined, kernel
+from itemrec_assets.models.kernels.rows import prefetch
+from itemrec_assets.models.kernels.shortlist import nth_largest
+from itemrec_assets.models.kernels.vector import (
+    FLOAT,
+    INT,
+    LANES,
+    PIECE,
+    Vector,
+    broadcast,
+    splat,
+    total,
+)
+from itemrec_assets.models.lists import NO_TRACK, Lists
 
 Floats = NDArray[np.float32]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
+Cells = tuple[NDArray[np.integer], NDArray[np.integer], Floats]
+"""A sparse matrix's offsets, columns and values."""
 
-PERSON_CAP = 2.0
-"""One person adds less than this to any count, however often they listen."""
+PERSON_CAP = np.float32(2)
+AHEAD = 8  # candidates
+NEARLY = 1 << 18  # steps of a float32: 3% at most
 
 
-@kernel
-def walk(
-    rows: Numbers,
-    visits: tuple[Offsets, Offsets],
-    entries: tuple[Numbers, Numbers, Numbers, Floats, Floats],
-    by_distance: Floats,
-    scratch: tuple[Floats, Floats, Numbers],
-    out: tuple[Offsets, Numbers, Floats],
-) -> None:
-    """Sums, for each row, what was heard around its visits, as a sparse matrix in `out`.
+@inlined
+def capped(own: Any) -> Any:
+    """What one person's sum adds to any count: less than the cap, however often they listen.
 
-    A person's own sum x counts as cap x / (cap + x): bounded, yet still growing, so that a log of
-    one person keeps its order.
+    It still grows, so that a log of one person keeps its order.
     """
-    visit_offsets, visited = visits
-    people, spans, columns, leaving, arriving = entries
-    sums, own, owned = scratch
-    offsets, found, values = out
-    filled = 0
-    for place in range(len(rows)):
-        pending, last = 0, visit_offsets[rows[place] + 1]
-        for visit in range(visit_offsets[rows[place]], last):
-            start = visited[visit]
-            for step in (-1, 1):
-                for distance in range(len(by_distance)):
-                    entry = start + step * (distance + 1)
-                    if entry < 0 or entry >= len(spans) or spans[entry] != spans[start]:
-                        break
-                    column = columns[entry]
-                    if column >= 0:
-                        owned[pending] = column
-                        pending += own[column] == 0
-                        own[column] += by_distance[distance] * leaving[start] * arriving[entry]
-            if visit + 1 == last or people[visited[visit + 1]] != people[start]:
-                for i in range(pending):
-                    column = owned[i]
-                    found[filled] = column
-                    filled += sums[column] == 0
-                    sums[column] += PERSON_CAP * own[column] / (PERSON_CAP + own[column])
-                    own[column] = 0
-                pending = 0
-        for cell in range(offsets[place], filled):
-            values[cell], sums[found[cell]] = sums[found[cell]], 0
-        offsets[place + 1] = filled
+    return PERSON_CAP * own / (PERSON_CAP + own)
 
 
 @kernel
-def look_up(
-    matrix: tuple[Numbers, Numbers, Floats],
-    rows: Numbers,
-    columns: Numbers,
-    scratch: Floats,
-    out: Floats,
-) -> None:
+def drop_weak(matrix: Cells, n: int, out: Cells) -> None:
+    """Of each row's positive values, keeps the n largest and those that come close."""
+    (offsets, found, values), (kept_offsets, kept, kept_values) = matrix, out
+    filled = np.uint64(0)
+    for row in range(len(offsets) - 1):
+        columns, own = (
+            found[offsets[row] : offsets[row + 1]],
+            values[offsets[row] : offsets[row + 1]],
+        )
+        bits = own.view(np.int32)
+        bar = nth_largest(bits, n, np.int64(0), np.int64(NEARLY)) if len(own) > n else 0
+        for i in range(len(own)):
+            kept[filled], kept_values[filled] = columns[i], own[i]
+            filled += np.uint64(bits[i] >= bar)
+        kept_offsets[row + 1] = filled
+
+
+@kernel
+def look_up(matrix: Cells, rows: Numbers, columns: Numbers, scratch: Floats, out: Floats) -> None:
     """out[i, j] = matrix[rows[i], columns[i, j]]. A run of equal rows is unpacked once."""
     offsets, found, values = matrix
     for i in range(len(rows)):
-        first, last = offsets[rows[i]], offsets[rows[i] + 1]
+        first, last = np.uint64(offsets[rows[i]]), np.uint64(offsets[rows[i] + 1])
         if i == 0 or rows[i] != rows[i - 1]:
             for cell in range(first, last):
-                scratch[found[cell]] = values[cell]
+                scratch[np.uint32(found[cell])] = values[cell]
         for j in range(columns.shape[1]):
-            out[i, j] = scratch[columns[i, j]]
+            out[i, j] = scratch[np.uint32(columns[i, j])]
         if i + 1 == len(rows) or rows[i] != rows[i + 1]:
             for cell in range(first, last):
-                scratch[found[cell]] = 0
+                scratch[np.uint32(found[cell])] = 0
+
+
+@kernel
+def step_on(
+    starts: Lists, steps: Lists, rows: Numbers, columns: Numbers, scratch: Floats, out: Floats
+) -> None:
+    """`look_up` in the product of two matrices whose rows are lists."""
+    width = steps.tracks.shape[1]
+    for i in range(len(rows)):
+        groups, weights = starts.tracks[rows[i]], starts.scores[rows[i]]
+        if i == 0 or rows[i] != rows[i - 1]:
+            for group in starts.tracks[rows[min(i + 1, len(rows) - 1)]]:
+                for k in range(0, width + LANES - 1, LANES):
+                    prefetch(steps.tracks, np.int64(group) * width + k)
+                    prefetch(steps.scores, np.int64(group) * width + k)
+            for j, group in enumerate(groups):
+                for k in range(width if group != NO_TRACK else 0):
+                    at = np.uint64(steps.tracks[group, k] + 1)  # NO_TRACK has the first place
+                    scratch[at] += weights[j] * steps.scores[group, k]
+        for j in range(columns.shape[1]):
+            out[i, j] = scratch[np.uint64(columns[i, j] + 1)]
+        if i + 1 == len(rows) or rows[i] != rows[i + 1]:
+            for group in groups:
+                for k in range(width if group != NO_TRACK else 0):
+                    scratch[np.uint64(steps.tracks[group, k] + 1)] = 0
 
 
 @kernel
 def sparse_dots(
-    matrix: tuple[Numbers, Numbers, Floats],
-    rows: Numbers,
-    others: Numbers,
-    scratch: Floats,
-    out: Floats,
+    matrix: Cells, rows: Numbers, others: Numbers, scratch: Floats, out: Floats
 ) -> None:
     """out[i, j] = matrix[rows[i]] . matrix[others[i, j]], into an `out` of zeros."""
     offsets, found, values = matrix
@@ -100,21 +115,66 @@ def sparse_dots(
         for cell in range(first, last):
             scratch[found[cell]] = values[cell]
         for j in range(others.shape[1]):
-            for cell in range(offsets[others[i, j]], offsets[others[i, j] + 1]):
-                out[i, j] += scratch[found[cell]] * values[cell]
+            prefetch(offsets, others[min(i + 1, len(rows) - 1), j])
+            prefetch(found, offsets[others[i, j]])
+            prefetch(values, offsets[others[i, j]])
+        for j in range(others.shape[1]):
+            other, product = others[i, j], np.float32(0)
+            for cell in range(np.uint64(offsets[other]), np.uint64(offsets[other + 1])):
+                product += scratch[np.uint32(found[cell])] * values[cell]
+            out[i, j] = product
         for cell in range(first, last):
             scratch[found[cell]] = 0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def dense_dots(queries: Floats, table: Floats, others: Numbers, out: Floats) -> None:
-    """out[i, j] = queries[i] . table[others[i, j]]."""
-    for i in range(len(queries)):
+@intrinsic
+def lanes_at(_: Any, array: Any, start: Any, count: Any) -> Any:
+    """lanes_at(array, start, count): 16 floats of a contiguous array, zeros after `count`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        pointer = builder.bitcast(builder.gep(data, [values[1]]), PIECE.as_pointer())
+        limit = broadcast(builder, builder.sitofp(values[2], FLOAT))
+        mask = builder.fcmp_ordered("<", PIECE(list(map(float, range(LANES)))), limit)
+        kind = ir.FunctionType(PIECE, [pointer.type, INT, mask.type, PIECE])
+        load = cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v16f32.p0")
+        return cgutils.pack_array(
+            builder, [builder.call(load, [pointer, INT(4), mask, PIECE(None)])]
+        )
+
+    return Vector(LANES)(array, start, count), emit
+
+
+@kernel
+def dense_dots(queries: Floats, rows: Numbers, table: Floats, others: Numbers, out: Floats) -> None:
+    """out[i, j] = queries[rows[i]] . table[others[i, j]], over as many factors as a query has."""
+    width, stride, upcoming = queries.shape[1], table.shape[1], others.reshape(-1)
+    whole = width - width % LANES
+    for i in range(len(rows)):
+        query = rows[i] * width
+        for k in range(0, width + LANES - 1, LANES):
+            prefetch(queries, rows[min(i + AHEAD, len(rows) - 1)] * width + k)
         for j in range(others.shape[1]):
-            total, other = np.float32(0), others[i, j]
-            for k in range(table.shape[1]):
-                total += queries[i, k] * table[other, k]
-            out[i, j] = total
+            later = upcoming[min(i * others.shape[1] + j + AHEAD, len(upcoming) - 1)] * stride
+            other, products = others[i, j] * stride, splat(0)
+            for k in range(0, whole, LANES):
+                prefetch(table, later + k)
+                products += lanes_at(queries, query + k, LANES) * lanes_at(table, other + k, LANES)
+            prefetch(table, later + whole)
+            prefetch(table, later + width - 1)
+            tail = lanes_at(queries, query + whole, width - whole)
+            out[i, j] = total(products + tail * lanes_at(table, other + whole, width - whole))
+
+
+@kernel
+def columns_at(table: Floats, tracks: Numbers, rows: Offsets, out: Floats) -> None:
+    """out[rows[k], i, j] = table[tracks[i, j], k]."""
+    for i in range(len(tracks)):
+        for track in tracks[min(i + 1, len(tracks) - 1)]:
+            prefetch(table, track * table.shape[1])
+        for k, row in enumerate(rows):
+            for j in range(tracks.shape[1]):
+                out[row, i, j] = table[np.uint32(tracks[i, j]), k]
 
 
 @kernel

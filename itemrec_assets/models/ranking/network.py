@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemrec_assets.models.adam import Adam
-from itemrec_assets.models.kernels.threads import spans
+from itemrec_assets.models.ranking.layers import logits_through
 from itemrec_assets.models.ranking.loops import Floats
 
 HIDDEN = (64, 32)
@@ -21,7 +21,6 @@ DECAY = 0.3
 # Most partners are no candidate at all, and predicting how many says nothing about the order. They
 # weigh less in the loss, and the odds are scaled to match, so that the chances stay true.
 OTHERS_WEIGHT = 0.1
-COLUMNS_AT_ONCE = 2048  # the hidden layers then stay in the processor's cache
 
 
 class Examples(NamedTuple):
@@ -43,8 +42,7 @@ class Network:
     """Outputs x inputs, with the bias as a last column. The last layer has one output."""
 
     def logits(self, signals: Floats) -> Floats:
-        parts = spans(signals.shape[1], COLUMNS_AT_ONCE)
-        return np.concatenate([self.forward(signals[:, part])[0] for part in parts])
+        return logits_through(self.direct, self.layers, signals)
 
     def blended(self, direct: Floats, share: float) -> "Network":
         """One whose logits are `share` of this one's, and for the rest those of other weights."""
@@ -52,7 +50,7 @@ class Network:
         return Network(mixed, (*self.layers[:-1], self.layers[-1] * np.float32(share)))
 
     def forward(self, signals: Floats) -> tuple[Floats, list[Floats]]:
-        """The logits, and each layer's input."""
+        """The logits, and each layer's input, which learning needs."""
         logits, inputs = self.direct[:-1] @ signals + self.direct[-1], [signals]
         for layer in self.layers[:-1]:
             hidden = layer[:, :-1] @ inputs[-1]

@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking.block import Pairs
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.examples import examples_of, logits_of, recall_of
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
+from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import FIXED_CONSTANT, SIGNALS, measure_all
 from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.errors import ItemrecError
@@ -134,7 +134,7 @@ def _divide(seeds: Tracks, evidence: Evidence, seed: int) -> tuple[Tracks, Track
     """
     random, artists = np.random.default_rng(seed), evidence.groups("artist")
     seeds = random.permutation(seeds)[:MOST_SEEDS]
-    seeds = seeds[np.argsort(random.random(artists.count)[artists.of_track[seeds]], kind="stable")]
+    seeds = seeds[np.argsort(random.random(artists.size)[artists.of_track[seeds]], kind="stable")]
     held = min(len(seeds) // HELD_OUT_ONE_IN, MOST_HELD_OUT)
     return seeds[held:], seeds[:held]
 

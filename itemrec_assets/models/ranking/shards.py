@@ -1,46 +1,89 @@
-"""Runs both stages over many seeds, a block at a time, so that memory stays bounded."""
+"""The lists of many seeds, in shards that a cluster can share out."""
 
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+import logging
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from itemrec_assets.models.kernels.threads import map_threads, spans
-from itemrec_assets.models.ranking.block import Block, Pairs
-from itemrec_assets.models.ranking.candidates import candidates_of, nearest_tracks
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.audio.listening import AudioEmbedding
+from itemrec_assets.models.lists import Lists
+from itemrec_assets.models.ranking.blocks import Places
 from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.loops import Numbers
-from itemrec_assets.models.similarity import Tracks
-from itemrec_assets.project.progress import progress
+from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.models.ranking.ordering import DEPTH, gathered, rank
+from itemrec_assets.models.ranking.ranker import Ranker
+from itemrec_assets.models.similarity import Embedding, Tracks
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.files import replacing_file
 
-Result = TypeVar("Result")
-Places = NDArray[np.intp]
-
-SEEDS_A_SHARD = 1 << 18  # which share one search for nearest neighbours
-SEEDS_A_BLOCK = 512
-
-
-def map_pairs(
-    work: Callable[[Pairs], Result], evidence: Evidence, seeds: Tracks
-) -> Iterator[tuple[Places, Result]]:
-    """For each block, its places in `seeds`, and what `work` makes of its candidates."""
-    keys = [evidence.groups(level).of_track[seeds] for level in ("album", "artist")]
-    order = np.lexsort(keys)
-    for shard in spans(len(seeds), SEEDS_A_SHARD):
-        results = map_shard(work, evidence, seeds[order[shard]].astype(np.int32))
-        blocks = spans(shard.stop - shard.start, SEEDS_A_BLOCK)
-        yield from zip((order[shard][block] for block in blocks), results, strict=True)
+logger = logging.getLogger(__name__)
 
 
-def map_shard(work: Callable[[Pairs], Result], evidence: Evidence, seeds: Numbers) -> list[Result]:
-    threads = evidence.training.compute.threads
-    nearest = nearest_tracks(evidence, seeds, threads)
+class Stages(NamedTuple):
+    """All that lists are made from, beside the training set."""
 
-    def one_block(block: slice) -> Result:
-        progress(f"Ranking: {block.start:,} of {len(seeds):,} tracks")
-        return work(candidates_of(Block(evidence, seeds[block]), [n[block] for n in nearest]))
+    embedding: Embedding
+    ranker: Ranker
 
-    with threadpool_limits(1, "blas"):
-        return map_threads(one_block, spans(len(seeds), SEEDS_A_BLOCK), threads)
+    def save(self, folder: Path) -> None:
+        self.embedding.save(folder)
+        self.ranker.save(folder)
+        if isinstance(self.embedding, AudioEmbedding):
+            np.save(folder / "audio.npy", self.embedding.hear(np.arange(len(self.embedding.known))))
+            np.save(folder / "placed.npy", self.embedding.placed)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Stages":
+        embedding = Embedding.load(folder)
+        if (folder / "audio.npy").exists():
+            hear, placed = partial(_rows_of, folder / "audio.npy"), np.load(folder / "placed.npy")
+            embedding = AudioEmbedding(embedding.vectors, embedding.known, hear, placed)
+        return cls(embedding, Ranker.load(folder))
+
+
+def ranked_lists(training: Training, embedding: Embedding, ranker: Ranker, seeds: Tracks) -> Lists:
+    """There is one shard a machine, since each works out the evidence for itself.
+
+    Lists wait on disk until that has been let go, so the two are never in memory together.
+    """
+    compute, stages = training.compute, Stages(embedding, ranker)
+    size = 8 * DEPTH * len(seeds) + embedding.vectors.nbytes
+    compute.require(f"Holding the lists of {len(seeds):,} tracks", size)
+    logger.info("Ranking the candidates of %s tracks", f"{len(seeds):,}")
+    by_artist = np.argsort(training.main_creator[seeds], kind="stable")
+    shares = np.array_split(by_artist, compute.shard_count(0))
+    shards = [(places, seeds[places]) for places in shares if len(places)]
+    with compute.scratch_folder() as folder:
+        if compute.scheduler:
+            stages.save(folder)
+        work = partial(_rank_shard, training, None if compute.scheduler else stages, folder)
+        files = [file for written in compute.map(work, shards) for file in written]
+        return gathered(map(_read_batch, files), len(seeds))
+
+
+def _rank_shard(
+    training: Training,
+    at_hand: Stages | None,
+    folder: Path,
+    shard: tuple[Places, Tracks],
+    compute: Compute,
+) -> list[Path]:
+    (embedding, ranker), (places, seeds), files = at_hand or Stages.load(folder), shard, []
+    for some, lists in rank(Evidence(training.on(compute), embedding), ranker, seeds):
+        files.append(folder / f"lists-{places[some[0]]}.npz")
+        with replacing_file(files[-1]) as draft:
+            np.savez(draft, places[some], *lists)
+    return files
+
+
+def _read_batch(file: Path) -> tuple[Places, Lists]:
+    with np.load(file) as stored:
+        places, tracks, scores = stored.values()
+    return places, Lists(tracks, scores)
+
+
+def _rows_of(file: Path, tracks: Tracks) -> Floats:
+    return np.load(file, mmap_mode="r")[tracks]

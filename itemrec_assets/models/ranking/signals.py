@@ -5,17 +5,20 @@ as logarithms and times as shares of the log, so that what is learned holds for 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_rows
-from itemrec_assets.models.ranking import stretches, traits
-from itemrec_assets.models.ranking.block import Pairs, Reached, Walk
+from itemrec_assets.models.ranking import loops, stretches, traits
+from itemrec_assets.models.ranking.block import Walk, strongest
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
-from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, strongest, two_steps
+from itemrec_assets.models.ranking.pairs import Pairs
+from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, two_steps
 from itemrec_assets.models.ranking.stretches import one_artist, smooth, trodden, usually
 from itemrec_assets.models.ranking.traits import LATELY, popularity
 from itemrec_assets.project.directions import unit
@@ -32,8 +35,19 @@ class Signal(NamedTuple):
     """Its weight where there is too little to learn from, and where learning starts."""
 
 
+@dataclass(frozen=True)
+class Trait:
+    """The measure that reads one number of the candidate's."""
+
+    table: Callable[..., Floats]
+    arguments: tuple[object, ...]
+
+    def __call__(self, pairs: Pairs) -> Floats:
+        return pairs.of_candidate(pairs.evidence.once(self.table, *self.arguments))
+
+
 def of_candidate(trait: Callable[..., Floats], *arguments: object) -> Measure:
-    return lambda pairs: pairs.of_candidate(pairs.evidence.once(trait, *arguments))
+    return Trait(trait, arguments)
 
 
 def of_seed(trait: Callable[..., Floats], *arguments: object) -> Measure:
@@ -62,12 +76,12 @@ def same(level: Level) -> Measure:
 
 
 def heard_near(walk: Walk) -> Measure:
-    return lambda pairs: np.log(1 + 4 * pairs.look_up(pairs.block.walk(walk), walk.end))
+    return lambda pairs: np.log(1 + 4 * pairs.near(walk))
 
 
 def near_in(kind: stretches.Kind, reach: int) -> Measure:
     walk = Walk("track", "track", 10, stretch=(kind, reach))
-    return lambda pairs: np.log(1 + 10 * pairs.look_up(pairs.block.walk(walk), "track"))
+    return lambda pairs: np.log(1 + 10 * pairs.near(walk))
 
 
 def share_near(walk: Walk) -> Measure:
@@ -76,13 +90,13 @@ def share_near(walk: Walk) -> Measure:
     def measure(pairs: Pairs) -> Floats:
         reached = pairs.block.walk(walk)
         totals = 1 + reached.matrix.sum(axis=1)[reached.rows, None]
-        return np.log(1 + 10_000 / totals * pairs.look_up(reached, walk.end))
+        return np.log(1 + 10_000 / totals * pairs.near(walk))
 
     return measure
 
 
 def two_steps_from(walk: Walk) -> Measure:
-    return lambda pairs: np.log(1 + 1000 * pairs.look_up(two_steps(pairs.block, walk), walk.end))
+    return lambda pairs: np.log(1 + 1000 * two_steps(pairs, walk))
 
 
 def near_lookalikes(pairs: Pairs) -> Floats:
@@ -90,8 +104,7 @@ def near_lookalikes(pairs: Pairs) -> Floats:
     top = top_of_rows(pairs.cosines, LOOKALIKES)
     closest = Lists(np.take_along_axis(pairs.candidates, top.tracks, 1), np.exp(5 * top.scores - 5))
     rows = np.arange(len(top.tracks), dtype=np.int32)
-    start = Reached(matrix_of(closest, len(pairs.evidence.training)), rows)
-    return np.log(1 + 300 * pairs.look_up(step_on(pairs.evidence, start, "track"), "track"))
+    return np.log(1 + 300 * step_on(pairs, closest, rows, "track"))
 
 
 def mean_cosine(pairs: Pairs) -> Floats:
@@ -100,8 +113,7 @@ def mean_cosine(pairs: Pairs) -> Floats:
 
 
 def cosine_with_artist(pairs: Pairs) -> Floats:
-    seeds = pairs.evidence.embedding.unit[pairs.block.seeds]
-    return pairs.dots(seeds, pairs.evidence.once(traits.artist_vectors), "artist")
+    return pairs.dots(pairs.directions, pairs.evidence.once(traits.artist_vectors), "artist")
 
 
 def cosine_of_artists(pairs: Pairs) -> Floats:
@@ -112,14 +124,16 @@ def cosine_of_artists(pairs: Pairs) -> Floats:
 
 def cosine_with_fans(pairs: Pairs) -> Floats:
     """With what the seed's artist's listeners have played lately."""
-    directions, (matrix, rows) = pairs.evidence.embedding.unit, pairs.block.walk(FANS_TRACKS)
-    return pairs.dots(unit(strongest(matrix, BRANCHES) @ directions)[rows], directions)
+    evidence, (matrix, rows) = pairs.evidence, pairs.block.walk(FANS_TRACKS)
+    tracks, weights = strongest(matrix, BRANCHES)
+    played = Lists(tracks, np.maximum(weights, 0) * evidence.scales[tracks])
+    sums = matrix_of(played, len(evidence.training)) @ evidence.vectors
+    return pairs.cosines_with(unit(sums)[rows])
 
 
 def suits_seeds_sound(pairs: Pairs) -> Floats:
     """What the audio network was trained to rank by."""
-    sounds = pairs.evidence.once(traits.sound)[pairs.block.seeds]
-    return pairs.dots(sounds, pairs.evidence.once(traits.listening_beside_sound))
+    return pairs.cosines_with(pairs.evidence.once(traits.sound)[pairs.block.seeds])
 
 
 def released_together(pairs: Pairs) -> Floats:
@@ -180,8 +194,8 @@ SIGNALS: dict[str, Signal] = {
     "listener_appetite": Signal(of_candidate(traits.listener_appetite)),
     "artist_size": Signal(of_candidate(traits.artist_size)),
     "seed_artist_size": Signal(of_seed(traits.artist_size)),
-    "artist_runs": Signal(of_candidate(traits.artist_runs)),
-    "seed_artist_runs": Signal(of_seed(traits.artist_runs)),
+    "artist_runs": Signal(of_candidate(usually, one_artist, 3, "artist")),
+    "seed_artist_runs": Signal(of_seed(usually, one_artist, 3, "artist")),
     # The catalogue
     "same_artist": Signal(same("artist"), 0.8),
     "same_album": Signal(same("album"), 0.5),
@@ -200,6 +214,18 @@ FIXED_CONSTANT = -9.7
 def measure_all(pairs: Pairs, names: Sequence[str]) -> Floats:
     """Signals x seeds x candidates."""
     values = np.empty((len(names), *pairs.candidates.shape), np.float32)
-    for row, name in enumerate(names):
-        values[row] = SIGNALS[name].measure(pairs)
+    measures = dict(enumerate(SIGNALS[name].measure for name in names))
+    read = {row: measure for row, measure in measures.items() if isinstance(measure, Trait)}
+    table = pairs.evidence.once(_side_by_side, tuple(read.values()))
+    loops.columns_at(table, pairs.groups("track"), np.array(list(read), np.int64), values)
+    for row in sorted(measures.keys() - read.keys()):
+        values[row] = measures[row](pairs)
     return values
+
+
+def _side_by_side(evidence: Evidence, read: tuple[Trait, ...]) -> Floats:
+    """Tracks x traits, so that one cache line holds all of a candidate's."""
+    table = Rows(len(evidence.training), len(read)).array
+    for column, trait in enumerate(read):
+        table[:, column] = evidence.once(trait.table, *trait.arguments)
+    return table

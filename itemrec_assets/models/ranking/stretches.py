@@ -2,67 +2,92 @@
 
 Two tracks heard together say much when the listener was going through an album or a playlist that
 others follow too, and little when they were skipping about. Each kind gives one number from 0 to 1
-for the link between each entry and the next.
+for the link between each entry and the next, in a part of the log that is held.
 """
 
 from collections.abc import Callable
+from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
-from itemrec_assets.models.kernels.threads import spans
-from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.ranking import log_loops, loops
+from itemrec_assets.models.ranking.evidence import Evidence, Level
+from itemrec_assets.models.ranking.listens import Listens
+from itemrec_assets.models.ranking.loops import Floats, Numbers
 
-Kind = Callable[[Evidence], np.ndarray]
+Kind = Callable[[Evidence, slice, Listens], np.ndarray]
 
 FLOOR = 0.01
-LINKS_AT_ONCE = 4096
+MOVES_A_SORT = 2_000_000
 
 
-def one_artist(evidence: Evidence) -> np.ndarray:
+def one_artist(evidence: Evidence, span: slice, part: Listens) -> Mask:
     """The next track is by the same artist."""
-    return np.diff(evidence.groups("artist").of_entry, append=-1) == 0
+    return np.diff(evidence.groups("artist").of_track.take(part.tracks), append=-1) == 0
 
 
-def trodden(evidence: Evidence) -> np.ndarray:
+def trodden(evidence: Evidence, span: slice, part: Listens) -> Floats:
     """Another listener made the same move between two artists' tracks. Hits do that by chance."""
-    tracks = evidence.listens.tracks
-    following = np.roll(tracks, -1)
-    links = np.flatnonzero(_continues(evidence) & ~evidence.once(one_artist))
-    low, high = (extreme(tracks, following)[links] for extreme in (np.minimum, np.maximum))
-    keys = low.astype(np.int64) << 32 | high
-    order = np.argsort(keys)
-    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
-    shared = links[order[np.concatenate([repeats, repeats + 1])]]
-    audience, values = evidence.audience("track"), np.zeros(len(tracks), np.float32)
-    values[shared] = (1 + audience[tracks[shared]] * audience[following[shared]] / 2) ** -0.125
+    links, audience = np.flatnonzero(evidence.once(_repeated)[span]), evidence.audience("track")
+    values = np.zeros(len(part), np.float32)
+    both = audience[part.tracks[links]] * audience[part.tracks[links + 1]]
+    values[links] = (1 + both / 2) ** -0.125
     return values
 
 
-def smooth(evidence: Evidence) -> np.ndarray:
+def smooth(evidence: Evidence, span: slice, part: Listens) -> Floats:
     """The next track is by another artist, yet close in the embedding."""
-    tracks, unit = evidence.listens.tracks, evidence.embedding.unit
-    following, cosines = np.roll(tracks, -1), np.empty(len(tracks), np.float32)
-    for span in spans(len(tracks), LINKS_AT_ONCE):
-        cosines[span] = np.einsum("ij,ij->i", unit[tracks[span]], unit[following[span]])
-    return np.maximum(cosines, 0) ** 2 * ~evidence.once(one_artist)
+    links, vectors, scales = _moves(evidence, span, part), evidence.vectors, evidence.scales
+    left, reached = part.tracks[links], part.tracks[links + 1]
+    values, dots = np.zeros(len(part), np.float32), np.empty((len(links), 1), np.float32)
+    loops.dense_dots(vectors, left, vectors, reached.reshape(-1, 1), dots)
+    values[links] = np.maximum(dots[:, 0] * scales.take(left) * scales.take(reached), 0) ** 2
+    return values
 
 
-def around(evidence: Evidence, kind: Kind, reach: int) -> Floats:
+def around(evidence: Evidence, kind: Kind, reach: int) -> NDArray[np.float16]:
     """For each entry, the mean over the `reach` links on each side, within its own history."""
-    offsets, listeners = evidence.listens.offsets, evidence.listeners
-    links = evidence.once(kind) * _continues(evidence)
-    so_far = np.concatenate([[0], links.cumsum(dtype=np.float64)])
-    entries = np.arange(len(links))
-    sums = so_far[np.minimum(entries + reach, offsets[listeners + 1])]
-    sums -= so_far[np.maximum(entries - reach, offsets[listeners])]
-    return (FLOOR + sums / (2 * reach)).astype(np.float32)
+    means = np.empty(len(evidence.listens), np.float16)
+    for span, part in evidence.listens.parts():
+        links = (kind(evidence, span, part) * part.continues).astype(np.float32, copy=False)
+        sums = np.empty_like(links)
+        log_loops.sum_around(part.offsets, links, reach, sums)
+        means[span] = FLOOR + sums / (2 * reach)
+    return means
 
 
-def usually(evidence: Evidence, kind: Kind, reach: int) -> Floats:
-    """For each track, how far it tends to be heard in such stretches."""
-    return np.log(evidence.groups("track").mean(evidence.once(around, kind, reach)) + FLOOR)
+def usually(evidence: Evidence, kind: Kind, reach: int, level: Level = "track") -> Floats:
+    """For each track, how far it, or its artist, tends to be heard in such stretches."""
+    groups, means = evidence.groups(level), evidence.once(around, kind, reach)
+    parts = ((part, means[span]) for span, part in evidence.listens.parts())
+    return np.log(groups.mean(parts) + FLOOR)[groups.of_track]
 
 
-def _continues(evidence: Evidence) -> np.ndarray:
-    return np.diff(evidence.listeners, append=-1) == 0
+def _moves(evidence: Evidence, span: slice, part: Listens) -> NDArray[np.intp]:
+    """The links from one artist to another."""
+    return np.flatnonzero(part.continues & ~one_artist(evidence, span, part))
+
+
+def _repeated(evidence: Evidence) -> Mask:
+    """Whether each link is a move that is made twice or more, in either direction.
+
+    Equal moves fall in the same pile, so the piles can be sorted one at a time.
+    """
+    tracks, count = evidence.listens.tracks, ceil(len(evidence.listens) / MOVES_A_SORT)
+    piles, repeated = np.full(len(tracks), count, np.uint8), np.zeros(len(tracks), bool)
+    for span, part in evidence.listens.parts():
+        links = _moves(evidence, span, part)
+        piles[span][links] = (part.tracks[links] ^ part.tracks[links + 1]) % count
+    for pile in range(count):
+        links = np.flatnonzero(piles == pile)
+        keys = _unordered(tracks[links], tracks[links + 1])
+        order = np.argsort(keys)
+        repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+        repeated[links[order[np.concatenate([repeats, repeats + 1])]]] = True
+    return repeated
+
+
+def _unordered(a: Numbers, b: Numbers) -> NDArray[np.int64]:
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)

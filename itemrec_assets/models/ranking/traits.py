@@ -9,7 +9,6 @@ from itemrec_assets.features.groups import columns, tags
 from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
-from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist
 from itemrec_assets.project.directions import unit
 
 LATELY = 0.25  # of the log
@@ -31,34 +30,32 @@ def artist_size(evidence: Evidence) -> Floats:
     return np.log1p(np.bincount(artists, evidence.training.played), dtype=np.float32)[artists]
 
 
-def artist_runs(evidence: Evidence) -> Floats:
-    """How far the track's artist tends to be heard several tracks in a row."""
-    artists = evidence.groups("artist")
-    return np.log(artists.mean(evidence.once(around, one_artist, 3)) + FLOOR)[artists.of_track]
-
-
 def age(evidence: Evidence) -> Floats:
     """The share of the log since the track was first heard."""
     oldest = np.zeros(len(evidence.training), np.float32)
-    np.maximum.at(oldest, evidence.listens.tracks, evidence.ages)
+    for part in evidence.whole_log():
+        np.maximum.at(oldest, part.tracks, evidence.clock.ages.take(part.marks))
     return oldest
 
 
 def listener_appetite(evidence: Evidence) -> Floats:
     """Whether the track's listeners hear more than most, or less."""
-    lengths = np.log(evidence.listens.lengths)
-    return evidence.groups("track").mean((lengths - lengths.mean())[evidence.listeners])
+    groups, usual = evidence.groups("track"), np.log(evidence.listens.lengths).mean()
+    parts = (part for _, part in evidence.listens.parts())
+    appetites = ((part, (np.log(part.lengths) - usual).repeat(part.lengths)) for part in parts)
+    return groups.mean(appetites)[groups.of_track]
 
 
 def centrality(evidence: Evidence) -> Floats:
     """The cosine with the mean of all that is heard: a central track is near many by chance."""
-    directions = evidence.embedding.unit
-    return directions @ unit(evidence.audience("track") @ directions)
+    vectors, scales = evidence.vectors, evidence.scales
+    mean = np.einsum("i,ij->j", evidence.audience("track") * scales, vectors)
+    return np.einsum("ij,j->i", vectors, unit(mean)) * scales  # BLAS's sums vary with its threads
 
 
 def artist_vectors(evidence: Evidence) -> Floats:
-    members = evidence.groups("artist").members(np.sqrt(evidence.once(appeal)))
-    return unit(members @ evidence.embedding.unit)
+    members = evidence.groups("artist").members(np.sqrt(evidence.once(appeal)) * evidence.scales)
+    return unit(sums := members @ evidence.vectors, out=sums)
 
 
 def release_years(evidence: Evidence) -> Floats:
@@ -71,13 +68,8 @@ def sound(evidence: Evidence) -> Floats:
     """Each track's direction in the learned audio embedding; zeros for one that has no audio."""
     embedding = evidence.embedding
     if isinstance(embedding, AudioEmbedding):
-        return embedding.audio
+        return embedding.hear(np.arange(len(evidence.training)))
     return np.zeros((len(evidence.training), 1), np.float32)
-
-
-def listening_beside_sound(evidence: Evidence) -> Floats:
-    """The factors of each vector into which audio is mapped."""
-    return np.ascontiguousarray(evidence.embedding.unit[:, : evidence.once(sound).shape[1]])
 
 
 def credits(evidence: Evidence) -> sparse.csr_array:

@@ -1,5 +1,7 @@
 """Learning, falling back, and storage."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from itemrec_assets.models.ranking import examples
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.network import OTHERS_WEIGHT, Examples, Network, chances, train
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
-from itemrec_assets.models.ranking.served import ranked_lists
+from itemrec_assets.models.ranking.shards import ranked_lists
 from itemrec_assets.models.ranking.signals import SIGNALS, Signal
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.errors import ItemrecError
@@ -31,7 +33,7 @@ def test_gradients_are_those_of_the_cross_entropy():
     shares = np.array([[0.5, 0, 0.25, 0], [0, 0, 0, 0]])
 
     def loss():
-        p = chances(network.logits(signals).reshape(2, 4), stands_for / OTHERS_WEIGHT)
+        p = chances(network.forward(signals)[0].reshape(2, 4), stands_for / OTHERS_WEIGHT)
         others = OTHERS_WEIGHT * (1 - shares.sum(1)) * np.log(1 - p.sum(1))
         return -((shares * np.log(p)).sum(1) + others).mean()
 
@@ -42,6 +44,16 @@ def test_gradients_are_those_of_the_cross_entropy():
             weights[place] += 1e-6
             assert (loss() - before) / 1e-6 == pytest.approx(gradient[place], abs=1e-3)
             weights[place] -= 1e-6
+
+
+@pytest.mark.parametrize("sizes", [(7,), (7, 1), (70, 5, 1), (3, 64, 32, 1)])
+def test_scoring_agrees_with_the_pass_that_learning_makes(sizes):
+    def draw(*shape):
+        return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
+
+    layers = tuple(draw(outputs, inputs + 1) for inputs, outputs in pairwise(sizes))
+    network, signals = Network(draw(sizes[0] + 1), layers), draw(sizes[0], 203)
+    np.testing.assert_allclose(network.logits(signals), network.forward(signals)[0], atol=1e-3)
 
 
 def test_the_network_learns_what_no_weighted_sum_can_and_ignores_a_constant():

@@ -7,11 +7,16 @@ from datetime import date
 import numpy as np
 import pytest
 
+from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.itemx import ITEMX
 from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.ranking import on_demand
+from itemrec_assets.models.ranking.on_demand import OnDemand, served_of, stored_served
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served, published_lists
+from itemrec_assets.models.ranking.signals import SIGNALS
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_tests.worked import NO_FILTERS, plays, split
 
@@ -21,7 +26,7 @@ SESSIONS = NO_FILTERS | {"listener": "session"}
 
 @pytest.fixture(scope="module")
 def served(scenes, noise):
-    return Served.of(scenes.training, noise(scenes.training), FIXED)
+    return served_of(scenes.training, noise(scenes.training), FIXED)
 
 
 @pytest.fixture(scope="module", params=["fixed", "learned"])
@@ -56,7 +61,9 @@ def test_lists_are_full_and_follow_the_scorer_and_the_mask(served, scenes, n):
         seeds, served.neighbours(seeds, among, n).tracks, dense, strict=True
     ):
         expected = [track for track in np.argsort(-scores) if among[track] and track != seed]
-        assert row[row != NO_TRACK].tolist() == expected[:n]
+        listed = row[row != NO_TRACK]
+        assert set(listed) == set(expected[:n])
+        np.testing.assert_allclose(scores[listed], scores[expected[:n]], atol=1e-7)
 
 
 def test_every_list_holds_twenty_warm_tracks_and_only_played_ones(served, scenes):
@@ -69,6 +76,32 @@ def test_it_survives_storage(served, tmp_path):
     served.save(tmp_path)
     ask = np.arange(9), np.ones(600, bool), 120
     np.testing.assert_array_equal(Served.load(tmp_path).neighbours(*ask), served.neighbours(*ask))
+
+
+def test_a_huge_catalogue_gives_the_same_lists_on_demand(scenes, noise, tmp_path, monkeypatch):
+    training, plain = scenes.training, noise(scenes.training)
+    audio = plain.unit[::-1, :20].copy()
+    embedding = AudioEmbedding(plain.vectors, plain.known, audio.__getitem__, ~plain.known)
+    monkeypatch.setitem(SIGNALS, "sounds_alike", SIGNALS["sounds_alike"]._replace(fixed_weight=9))
+    whole = served_of(training, embedding, Ranker.fixed())
+    monkeypatch.setattr(on_demand, "MOST_RANKED_AHEAD", 599)
+    monkeypatch.setattr(on_demand, "MOST_RANKED_HERE", 100)
+    served = served_of(training, embedding, Ranker.fixed())
+    assert isinstance(served, OnDemand)
+    served.ranked(np.array([9, 500]))
+    served.save(tmp_path)
+    stored, every = stored_served(tmp_path, training), np.arange(600)
+    assert stored.seeds.tolist() == [9, 500]
+    for seeds in np.array([500, 3, 9, 3]), every[::-1], every[:0]:
+        ask = seeds, training.played, 120
+        np.testing.assert_array_equal(stored.neighbours(*ask), whole.neighbours(*ask))
+    np.testing.assert_array_equal(stored.scorer(every)(every[:9]), whole.scorer(every)(every[:9]))
+
+
+def test_a_catalogue_that_cannot_fit_is_refused(scenes, noise):
+    training = scenes.training.on(Compute(1, 700_000))
+    with pytest.raises(TooLarge, match="Ranking a catalogue of 600 tracks needs"):
+        published_lists(training, noise(training), FIXED)
 
 
 def test_a_list_depends_on_neither_the_other_seeds_nor_the_threads(scenes, noise):

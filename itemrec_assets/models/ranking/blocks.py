@@ -1,0 +1,72 @@
+"""Runs both stages over many seeds, a block at a time, so that memory stays bounded."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.audio.listening import AudioEmbedding
+from itemrec_assets.models.kernels.threads import map_threads, spans
+from itemrec_assets.models.ranking.block import Block
+from itemrec_assets.models.ranking.candidates import candidates_of
+from itemrec_assets.models.ranking.evidence import Evidence
+from itemrec_assets.models.ranking.listens import MOST_ENTRIES
+from itemrec_assets.models.ranking.pairs import Pairs
+from itemrec_assets.models.ranking.signals import SIGNALS
+from itemrec_assets.models.similarity import Tracks
+from itemrec_assets.project.progress import progress
+
+Result = TypeVar("Result")
+Places = NDArray[np.intp]
+
+SEEDS_A_BLOCK = 384
+BLOCKS_A_BATCH = 128
+BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
+
+
+def memory_to_rank(tracks: int, factors: int, listens: int = 0) -> int:
+    """The bytes held at the peak. Where there is audio, its factors count too."""
+    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * min(listens, MOST_ENTRIES)
+
+
+def require_room(training: Training, factors: int) -> None:
+    size = memory_to_rank(len(training), factors, training.count("listens"))
+    training.compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
+
+
+def map_pairs(
+    work: Callable[[Pairs], Result], evidence: Evidence, names: Sequence[str], seeds: Tracks
+) -> Iterator[tuple[Places, list[Result]]]:
+    """For each batch, its places in `seeds`, and what `work` makes of each block's candidates.
+
+    `names` are the signals that it will measure.
+    """
+    evidence.once(_make_tables, tuple(names))
+    order = np.lexsort([evidence.groups(level).of_track[seeds] for level in ("album", "artist")])
+
+    def one_block(span: slice) -> Result:
+        progress(f"Ranking: {span.start:,} of {len(seeds):,} tracks")
+        return work(candidates_of(Block(evidence, seeds[order[span]].astype(np.int32))))
+
+    blocks = spans(len(seeds), SEEDS_A_BLOCK)
+    for batch in (blocks[span] for span in spans(len(blocks), BLOCKS_A_BATCH)):
+        results = map_threads(one_block, batch, evidence.training.compute.threads)
+        yield order[batch[0].start : batch[-1].stop], results
+
+
+def _make_tables(evidence: Evidence, names: tuple[str, ...]) -> None:
+    """Threads that took the signals in one order would queue for the same tables."""
+    embedding, threads = evidence.embedding, evidence.training.compute.threads
+    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
+    require_room(evidence.training, embedding.vectors.shape[1] + audio)
+
+    def measure_one_pair(thread: int) -> None:
+        pairs = Pairs(Block(evidence, np.zeros(1, np.int32)), np.zeros((1, 1), np.int32))
+        turn = thread // 2 * 2 * len(names) // threads
+        for name in (names[turn:] + names[:turn])[:: -1 if thread % 2 else 1]:
+            progress(f"Ranking: the tables for {name}")
+            SIGNALS[name].measure(pairs)
+
+    map_threads(measure_one_pair, range(threads), threads)
