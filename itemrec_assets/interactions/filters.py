@@ -19,11 +19,10 @@ from itemrec_assets.interactions.numbering import (
     number_shard,
 )
 from itemrec_assets.interactions.positives import held_out_files, train_files
-from itemrec_assets.interactions.queries import names
+from itemrec_assets.interactions.queries import count_rows, names, write
 from itemrec_assets.interactions.sieve import Sieve, drop_thin, sample_crowded
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
-from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.markdown import table
 from itemrec_assets.project.settings import PositiveSettings
 from itemrec_assets.project.tables import TRACK_ID, USER_ID, Column
@@ -37,6 +36,7 @@ POSITIVES = (
     Column("track", "INTEGER", "The track's row in tracks.parquet"),
 )
 FEWEST_WARM_TRACKS = 3  # a seed, a partner and a rival
+BYTES_A_LISTEN, BYTES_A_TRACK = 130, 400  # of memory, for one shard and the whole catalogue
 LISTENS = ("user_id", "listener", "user", "track", "timestamp", "positive")
 
 
@@ -65,10 +65,13 @@ def filter_positives(
     withheld: Withheld | None = None,
 ) -> list[FunnelStep]:
     """Writes the tables that `Training` reads to the folder `out`, and returns the funnel."""
+    files = train_files(merged)
+    largest = max(count_rows([file]) for file in files)
+    compute.require("Filtering", largest * BYTES_A_LISTEN + count_rows([catalogue]) * BYTES_A_TRACK)
     tracks = pl.read_parquet(catalogue, glob=False).sort("track_id")
     with compute.scratch_folder() as scratch:
         tracks.select("track_id").write_ipc(scratch / TRACK_IDS)
-        shards = [Shard(number, file, scratch) for number, file in enumerate(train_files(merged))]
+        shards = [Shard(number, file, scratch) for number, file in enumerate(files)]
         census = reduce(Census.plus, compute.map(partial(number_shard, since, withheld), shards))
         sieve, kept = drop_thin(shards, census.positives, settings, compute)
         cap = settings.max_users_per_track
@@ -85,9 +88,7 @@ def filter_positives(
         # A track known only from later events is left out, so a growing log spares old splits.
         in_split = census.touched | tracks["listed"].to_numpy()
         in_split |= _in_test(merged, tracks.select("track_id"), compute)
-        _counted(tracks, census, kept).filter(in_split).write_parquet(
-            out / "tracks.parquet", compression="lz4"
-        )
+        write(_counted(tracks, census, kept).filter(in_split), out / "tracks.parquet")
         np.save(rows := scratch / "rows.npy", in_split.cumsum(dtype=np.int32) - 1)
         firsts = np.cumsum([(0, 0), *census.sizes[:-1]], axis=0).tolist()
         list(compute.map(partial(write_shard, sieve, rows, out), zip(shards, firsts, strict=True)))
@@ -121,8 +122,7 @@ def write_shard(
         ),
     ):
         stored = rows.select(**{column: numbers.get(column, column) for column in columns})
-        with replacing_file(out / f"{name}-{shard.number:05}.parquet") as draft:
-            stored.write_parquet(draft, compression="lz4")
+        write(stored, out / f"{name}-{shard.number:05}.parquet")
 
 
 def _in_test(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray[np.bool_]:

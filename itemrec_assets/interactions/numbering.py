@@ -128,9 +128,9 @@ def _track_numbers(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray
         FROM read_parquet($merged) JOIN ids USING (track_id)"""
     with compute.duckdb() as db:
         db.register("ids", ids.with_row_index("track"))
-        found = db.execute(query, {"merged": str(merged)}).fetchnumpy()
-    tracks = np.empty(len(found["track"]), np.int32)
-    tracks[found["file_row_number"]] = found["track"]
+        found = db.sql(query, params={"merged": str(merged)}).pl()
+    tracks = np.empty(len(found), np.int32)
+    tracks[found["file_row_number"].to_numpy()] = found["track"].to_numpy()
     return tracks
 
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
+import polars as pl
 
-from itemrec_assets.interactions.queries import copy, count_rows, names, sql
+from itemrec_assets.interactions.merging import merge_events
+from itemrec_assets.interactions.queries import count_rows, names, sql, write
 from itemrec_assets.interactions.user_ranges import deal, range_starts
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import PositiveSettings
-from itemrec_assets.project.tables import EVENTS, TRACK_ID, USER_ID, Column
+from itemrec_assets.project.tables import EVENT_KINDS, EVENTS, TRACK_ID, USER_ID, Column
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +28,7 @@ MERGED = (
     Column("skipped", "BOOLEAN", "Nothing but skips, removals and low ratings"),
     Column("positive", "BOOLEAN", "Liked, shared, added, rated highly or heard in full enough"),
 )
-BYTES_AN_EVENT = {"user": 180, "session": 400}  # of DuckDB's memory, while merging
-NEW_POSITIVES = """AS later ANTI JOIN read_parquet($known) AS known
-    ON later.user_id = known.user_id AND later.track::VARCHAR = known.track_id
-    WHERE positive"""
+BYTES_AN_EVENT = {"user": 180, "session": 400}  # of memory, while merging
 
 
 class Log(NamedTuple):
@@ -55,8 +54,7 @@ def held_out_files(merged: Path) -> list[Path]:
 
 def merge_positives(log: Log, settings: PositiveSettings, out: Path, compute: Compute) -> None:
     """Fills the folder `out`. The two sides of the cutoff are merged apart from each other."""
-    events = max(count_rows(log.train), count_rows(log.test))
-    shards = compute.shard_count(events * BYTES_AN_EVENT[settings.listener])
+    shards = compute.shard_count(_size(log, settings))
     with compute.scratch_folder() as scratch:
         parts = [log]
         if shards > 1:
@@ -65,6 +63,7 @@ def merge_positives(log: Log, settings: PositiveSettings, out: Path, compute: Co
             train = deal(log.train, starts, scratch / "train", compute)
             test = deal(log.test, starts, scratch / "test", compute)
             parts = [Log(*sides, log.catalogue) for sides in zip(train, test, strict=True)]
+        compute.require("Merging one shard's events", max(_size(part, settings) for part in parts))
         list(compute.map(partial(merge_shard, settings, bool(log.test), out), enumerate(parts)))
 
 
@@ -72,17 +71,24 @@ def merge_shard(
     settings: PositiveSettings, tested: bool, out: Path, shard: tuple[int, Log], compute: Compute
 ) -> None:
     number, log = shard
-    train, test = (out / f"{side}-{number:05}.parquet" for side in ("train", "test"))
     with compute.duckdb() as db:
+        db.execute(f"CREATE TYPE event_kind AS ENUM {EVENT_KINDS}")
         _view_events(db, "train", log.train)
         _view_events(db, "test", log.test)
         db.read_parquet(str(log.catalogue)).create_view("catalogue")
-        db.execute(sql("coded_tracks"))
-        query, parameters = _listens_query(settings, "train")
-        copy(db, query, train, **parameters)
+        db.execute(sql("numbered_ids"))
+        sides = {"train": _listens(db, "train", settings, compute.threads)}
         if tested:
-            query, parameters = _listens_query(settings, "test", NEW_POSITIVES)
-            copy(db, query, test, known=str(train), **parameters)
+            test = _listens(db, "test", settings, compute.threads).filter("positive")
+            sides["test"] = test.remove(_among(sides["train"].filter(_among(test))))
+        ids = [_ids(db, "user"), _ids(db, "track")]
+    for side, listens in sides.items():
+        stored = listens.with_columns(ids).select(column.name for column in MERGED)
+        write(stored, out / f"{side}-{number:05}.parquet")
+
+
+def _size(log: Log, settings: PositiveSettings) -> int:
+    return count_rows([*log.train, *log.test]) * BYTES_AN_EVENT[settings.listener]
 
 
 def _view_events(db: duckdb.DuckDBPyConnection, name: str, events: Sequence[Path]) -> None:
@@ -92,23 +98,53 @@ def _view_events(db: duckdb.DuckDBPyConnection, name: str, events: Sequence[Path
         db.execute(f"CREATE TABLE {name} ({', '.join(f'{c.name} {c.type}' for c in EVENTS)})")
 
 
-def _listens_query(
-    settings: PositiveSettings, side: str, narrowed: str = ""
-) -> tuple[str, dict[str, object]]:
-    parameters: dict[str, object] = {
-        "min_full_listens": settings.min_full_listens,
-        "min_rating": settings.min_rating,
+def _listens(
+    db: duckdb.DuckDBPyConnection, side: str, settings: PositiveSettings, threads: int
+) -> pl.DataFrame:
+    """The columns of MERGED, with numbers for ids."""
+    events = _judged_events(db, side, settings)
+    db.register("reactions", events.filter("reaction"))
+    endorsed = db.sql(sql("endorsed"), params={"min_rating": settings.min_rating}).pl()
+    listens = merge_events(events.with_columns(listener="user"), threads).with_columns(
+        user="listener", session=pl.lit(0, pl.Int32)
+    )
+    repeated = pl.col("full_listens") >= settings.min_full_listens
+    listens = listens.with_columns(positive=repeated | _among(endorsed))
+    return listens if settings.listener == "user" else _by_session(events, listens, threads)
+
+
+def _judged_events(
+    db: duckdb.DuckDBPyConnection, side: str, settings: PositiveSettings
+) -> pl.DataFrame:
+    query = sql("judged_events")
+    parameters = {
+        "side": side,
         "full_listen_ms": settings.full_listen_seconds * 1000,
+        "min_rating": settings.min_rating,
     }
-    listens = "FROM listens_by_user"
     if settings.listener == "session":
-        listens = sql("listens_by_session")
+        query = f"WITH judged_events AS ({query}) FROM ({sql('sessions')})"
         parameters["gap_seconds"] = settings.session_gap_minutes * 60
-    query = f"""
-        WITH events AS NOT MATERIALIZED (FROM {side}),
-             judged_events AS ({sql("judged_events")}),
-             endorsed AS ({sql("endorsed")}),
-             listens_by_user AS ({sql("listens_by_user")}),
-             listens AS (FROM ({listens}) {narrowed})
-        {sql("in_listening_order")}"""
-    return query, parameters
+    return db.sql(f"SELECT * EXCLUDE (ms_played) FROM ({query})", params=parameters).pl()
+
+
+def _by_session(events: pl.DataFrame, by_user: pl.DataFrame, threads: int) -> pl.DataFrame:
+    """Whether a session's listen is a positive still goes by the person."""
+    sessions = events.select("listener", "user").unique()
+    listens = merge_events(events, threads).join(sessions, on="listener", maintain_order="left")
+    return listens.with_columns(
+        session=pl.col("listener") - pl.col("listener").min().over("user") + 1,
+        positive=_among(by_user.filter("positive")) & ~pl.col("skipped"),
+    )
+
+
+def _among(rows: pl.DataFrame) -> pl.Expr:
+    """Whether a row's user and track are those of one of `rows`."""
+    key = pl.col("user").cast(pl.Int64) * 2**31 + pl.col("track")
+    return key.is_in(rows.select(key).to_series().implode())
+
+
+def _ids(db: duckdb.DuckDBPyConnection, number: str) -> pl.Expr:
+    """The column user_id from user, or track_id from track."""
+    ids = db.sql(f'SELECT {number}_id FROM {number}s ORDER BY "{number}"').pl().to_series()
+    return pl.lit(ids).gather(number)

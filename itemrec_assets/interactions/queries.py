@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import duckdb
+import polars as pl
 import pyarrow.parquet as pq
 
 from itemrec_assets.project.files import replacing_file
@@ -28,6 +29,11 @@ def copy(db: duckdb.DuckDBPyConnection, query: str, out: Path, **parameters: obj
     with replacing_file(out) as draft:
         db.execute(f"COPY ({query}) TO $out ({PARQUET})", {**parameters, "out": str(draft)})
         db.fetchall()
+
+
+def write(rows: pl.DataFrame, out: Path) -> None:
+    with replacing_file(out) as draft:
+        rows.write_parquet(draft, compression="lz4")
 
 
 def count_rows(tables: Sequence[Path]) -> int:

@@ -4,11 +4,12 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from itemrec_assets.interactions import positives
 from itemrec_assets.interactions.positives import train_files
 from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.interactions.splits import write_split
 from itemrec_assets.interactions.user_ranges import deal, range_starts
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.stamps import content_digest
 from itemrec_assets.project.tables import EVENT_KINDS, EVENTS
 from itemrec_tests.worked import (
@@ -42,11 +43,10 @@ def random_events(users, count, start):
 
 @pytest.fixture
 def in_shards(tmp_path, monkeypatch):
-    """Writes a split of a log in about so many shards, and gives its folder and its funnel."""
+    """Writes a split of a log in so many shards, and gives its folder and its funnel."""
 
     def write(given, shards, since=None, **chosen):
-        size = COMPUTE.room / 2 * (shards - 0.5) / count_rows(given.train)
-        monkeypatch.setattr(positives, "BYTES_AN_EVENT", {"user": size, "session": size})
+        monkeypatch.setattr(Compute, "shard_count", lambda self, size: shards)
         (out := tmp_path / str(shards)).mkdir()
         return out, write_split(given, settings(positives=chosen), out, COMPUTE, since=since)
 
@@ -100,6 +100,13 @@ def test_a_user_who_outweighs_several_shards_stays_in_one(tmp_path, in_shards, l
     theirs = [pl.read_parquet(file).filter(user_id="bot") for file in train_files(out)]
     assert sorted(rows["plays"].sum() for rows in theirs) == [0, 5000]
     assert len(read(out, "positives").filter(user_id="bot")) == 40 * listeners
+
+
+def test_a_user_who_outweighs_the_budget_is_refused(tmp_path):
+    given = log(tmp_path, plays({"bot": "abc"}))
+    pl.read_parquet(given.train)[[0] * 300_000].write_parquet(many := tmp_path / "many.parquet")
+    with pytest.raises(TooLarge, match="Merging one shard's events needs"):
+        write_split(given._replace(train=[many]), settings(), tmp_path, Compute(1, 50_000_000))
 
 
 def test_a_track_that_everyone_plays_is_capped_across_shards(tmp_path, in_shards):

@@ -1,8 +1,6 @@
 -- One row per user and track that they shared, liked, added or rated highly, and did not take back.
-SELECT user_id, track
-FROM events
-JOIN tracks USING (track_id)
-WHERE event NOT IN ('play', 'complete', 'skip') OR rating IS NOT NULL
+SELECT "user", track
+FROM reactions
 GROUP BY ALL
 HAVING bool_or(event = 'share')
     OR max(timestamp) FILTER (event = 'like')

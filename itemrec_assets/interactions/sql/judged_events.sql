@@ -1,7 +1,8 @@
 -- One row per event, marked as a full listen or not (section 2.1).
 SELECT
-    user_id, track, timestamp, ms_played,
+    "user", track, timestamp, ms_played, rating, event,
     event IN ('play', 'complete') AS play,
+    event NOT IN ('play', 'complete', 'skip') OR rating IS NOT NULL AS reaction,
     CASE
         WHEN event = 'complete' THEN true
         WHEN event NOT IN ('play', 'skip') THEN false
@@ -13,5 +14,6 @@ SELECT
     coalesce(
         rating >= $min_rating,
         full_listen OR event NOT IN ('skip', 'unlike', 'playlist_remove')) AS heard
-FROM events
+FROM (SELECT * REPLACE (event::event_kind AS event) FROM query_table($side))
+JOIN users USING (user_id)
 JOIN tracks USING (track_id)
