@@ -10,6 +10,7 @@ import polars as pl
 
 from benchmarks.memory import peak_gigabytes
 from itemrec_assets.interactions.histories import Histories
+from itemrec_assets.interactions.pair_table import PairTable
 from itemrec_assets.interactions.window import cooccurrences
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.markdown import Figure, table
@@ -31,8 +32,14 @@ def make_histories() -> Histories:
     return Histories.of(rows.with_columns(user="listener", timestamp=times), TRACKS)
 
 
-def ours(histories: Histories) -> int:
+def in_memory(histories: Histories) -> int:
     return 2 * len(cooccurrences(histories, WindowSettings(radius=RADIUS), Compute.of()))
+
+
+def on_disk(histories: Histories) -> int:
+    """As the asset does it: both directions, in shards, and written out as Parquet."""
+    rows = pl.LazyFrame({"listener": histories.listeners(), "track": histories.tracks})
+    return len(PairTable.temporary(rows, WindowSettings(radius=RADIUS), Compute.of()))
 
 
 def plain(histories: Histories) -> int:
@@ -50,11 +57,15 @@ def measure(method: Callable[[Histories], int], histories: Histories) -> tuple[i
 
 def main() -> None:
     histories, results = make_histories(), []
-    for method in (plain, ours):  # each in a new process, to have a peak memory of its own
+    for method in (
+        plain,
+        in_memory,
+        on_disk,
+    ):  # each in a new process, to have a peak memory of its own
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             results.append(process.submit(measure, method, histories).result())
-    assert results[0][0] == results[1][0], "the two must find the same pairs"
-    names = ("shift().over() and group_by", "itemrec")
+    assert len({pairs for pairs, _, _ in results}) == 1, "all must find the same pairs"
+    names = ("shift().over() and group_by", "itemrec, in memory", "itemrec, to files")
     rows = (
         [name, pairs, *(Figure(f"{v:.2f}") for v in (seconds, seconds / results[0][1], memory))]
         for name, (pairs, seconds, memory) in zip(names, results, strict=True)

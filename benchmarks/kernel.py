@@ -2,7 +2,8 @@
 
 A pair is one positive with its negatives. gensim trains every place in every window, and is timed
 around `train` alone. The machine trains each distinct pair once an epoch, and is timed around the
-whole of `fit`, once compiled.
+whole of `fit`, once compiled. The last columns set the work that it does in a second beside the
+most that this machine does, in arithmetic alone and in moving rows alone.
 """
 
 import os
@@ -16,6 +17,7 @@ import numpy as np
 from gensim.models import Word2Vec
 from scipy import sparse
 
+from benchmarks.kernel_parts.limits import peak_bytes, peak_flops, work_a_pair
 from itemrec_assets.evaluation.figures import seeds_of
 from itemrec_assets.evaluation.ranks import warm_figures
 from itemrec_assets.interactions.positives import Log
@@ -73,18 +75,17 @@ def gensim_speed(histories: np.ndarray, factors: int) -> float:
     return pairs / (time.perf_counter() - began)
 
 
-def machine_speed(counts: sparse.csr_array, features: Any, **settings: Any) -> float:
-    machine = FactorizationMachine(negatives=NEGATIVES, threads=THREADS, **settings)
+def machine_speed(machine: FactorizationMachine, counts: sparse.csr_array, features: Any) -> float:
     machine.fit(sparse.eye_array(2))
     began = time.perf_counter()
     machine.fit(counts, features)
     return counts.nnz * machine.epochs / (time.perf_counter() - began)
 
 
-def speed_rows(tracks: int) -> Iterator[list[object]]:
+def speed_rows(tracks: int, most_flops: float) -> Iterator[list[object]]:
     histories = make_histories(tracks)
     counts = count_pairs(histories, tracks)
-    cases = [
+    cases: list[tuple[str, int, Any, Any]] = [
         ("no features", FACTORS, None, "logistic"),
         ("creator", FACTORS, make_features(tracks, 1), "logistic"),
         ("20 features, one on every track", FACTORS, make_features(tracks, 20), "logistic"),
@@ -93,10 +94,17 @@ def speed_rows(tracks: int) -> Iterator[list[object]]:
     if tracks == min(POSITIVES):
         cases += [("no features", factors, None, "logistic") for factors in (32, 256)]
     peers = {factors: gensim_speed(histories, factors) for factors in {case[1] for case in cases}}
+    most_bytes = {factors: peak_bytes(counts, factors, THREADS) for factors in peers}
     for name, factors, features, loss in cases:
-        ours, peer = machine_speed(counts, features, factors=factors, loss=loss), peers[factors]
-        figures = (Figure(f"{value:.1f}") for value in (peer / 1e6, ours / 1e6, ours / peer))
-        yield [name, tracks, factors, *figures]
+        machine = FactorizationMachine(factors, negatives=NEGATIVES, threads=THREADS, loss=loss)
+        ours, peer = machine_speed(machine, counts, features), peers[factors]
+        work = work_a_pair(machine, counts, features)
+        speeds = (Figure(f"{value:.1f}") for value in (peer / 1e6, ours / 1e6, ours / peer))
+        shares = (
+            Figure(f"{ours * each / 1e9:.0f} of {most / 1e9:.0f} ({ours * each / most:.0%})")
+            for each, most in zip(work, (most_flops, most_bytes[factors]), strict=True)
+        )
+        yield [name, tracks, factors, *speeds, *shares]
 
 
 def xiami_split(data: Path, folder: Path) -> Split:
@@ -142,7 +150,9 @@ def quality_rows(data: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     headers = ["million pairs a second", "tracks", "factors", "gensim", "itemrec", "ratio"]
-    print(table(headers, [row for tracks in POSITIVES for row in speed_rows(tracks)]), flush=True)
+    most_flops = peak_flops(THREADS)
+    rows = [row for tracks in POSITIVES for row in speed_rows(tracks, most_flops)]
+    print(table([*headers, "GFLOP/s", "GB/s"], rows), flush=True)
     if data := os.environ.get("ITEMREC_TEST_DATA"):
         headers = ["MPR on xiami", "fresh negatives", "shared negatives", "difference"]
         print("", table(headers, quality_rows(Path(data) / "xiami")), sep="\n")

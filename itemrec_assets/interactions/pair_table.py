@@ -24,7 +24,7 @@ from itemrec_assets.interactions.window import (
     BYTES_AN_OCCURRENCE,
     Keys,
     count_keys,
-    first_of_pair,
+    even_cuts,
     occurrences,
     reach,
 )
@@ -59,7 +59,7 @@ class PairTable:
         rows = positives.select(pl.len()).collect().item()
         shards = _piece_count(rows * 2 * reach(window), compute)
         if shards == 1:
-            _write_part(_shard_keys(positives, window, range(rows)), window, folder, 0)
+            _write_part(_shard_keys(positives, window, range(rows)), window, folder, 0, compute)
             return cls(folder)
         spans = [range(rows * n // shards, rows * (n + 1) // shards) for n in range(shards)]
         with compute.scratch_folder() as scratch:
@@ -141,11 +141,10 @@ def _spill(
 
 
 def _bounds(spills: list[Spill], compute: Compute) -> list[tuple[np.uint64, np.uint64]]:
-    """Ranges of keys that hold about as many occurrences each, and split no pair."""
+    """Ranges of keys that hold about as many occurrences each."""
     parts = _piece_count(sum(spill.size for spill in spills), compute)
     sample = np.sort(np.concatenate([spill.sample for spill in spills]))
-    cuts = np.unique(first_of_pair(sample[len(sample) * np.arange(1, parts) // parts]))
-    return list(pairwise([np.uint64(0), *cuts, ~np.uint64(0)]))
+    return list(pairwise([np.uint64(0), *even_cuts(sample, parts), ~np.uint64(0)]))
 
 
 def _reduce(
@@ -162,9 +161,12 @@ def _reduce(
     number, bounds = part
     keys = np.concatenate([slice_of(spill) for spill in spills])
     keys.sort()
-    _write_part(keys, window, folder, number)
+    _write_part(keys, window, folder, number, compute)
 
 
-def _write_part(keys: Keys, window: WindowSettings, folder: Path, number: int) -> None:
+def _write_part(
+    keys: Keys, window: WindowSettings, folder: Path, number: int, compute: Compute
+) -> None:
+    pairs = pl.concat(count_keys(keys, window, compute)).to_arrow()
     with replacing_file(folder / f"pairs-{number:06}.parquet") as draft:
-        count_keys(keys, window).write_parquet(draft, compression="lz4")
+        parquet.write_table(pairs, draft, compression="lz4", use_dictionary=False)

@@ -129,23 +129,6 @@ class Training:
         return sparse.vstack(parts, format="csr")
 
     @cached_property
-    def positives(self) -> Histories:
-        return self.whole("positives")
-
-    @cached_property
-    def all_positives(self) -> Histories:
-        return self.whole("all_positives")
-
-    @cached_property
-    def listens(self) -> Histories:
-        return self.whole("listens")
-
-    @cached_property
-    def is_positive(self) -> Mask:
-        """For each entry of `listens`."""
-        return self.listens.positive
-
-    @cached_property
     def cooccurrences(self) -> PairTable:
         """The paper's matrix O, over `positives`."""
         if self.pairs_folder:

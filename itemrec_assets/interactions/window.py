@@ -4,7 +4,8 @@ An occurrence is packed into one integer, so that counting is a sort and a run-l
 several times faster than grouping rows, and needs a fraction of the memory.
 """
 
-from itertools import pairwise
+from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ TRACK_SLOTS, DISTANCE_SLOTS = 1 << 27, 1 << 9
 TIME_REACH = 100  # tracks on each side at most, or a bulk import within one second is quadratic
 TIME_STEPS = 10  # a window by time measures distance in tenths of its reach
 BYTES_AN_OCCURRENCE = 40
+KEYS_A_PIECE = 1 << 19  # small enough to reuse memory, which is faster than asking for more
 
 
 def cooccurrences(histories: Histories, window: WindowSettings, compute: Compute) -> pl.DataFrame:
@@ -30,10 +32,7 @@ def cooccurrences(histories: Histories, window: WindowSettings, compute: Compute
     It works in memory. `PairTable` counts a whole log on disk.
     """
     rows = {"listener": histories.listeners(), "track": histories.tracks, "time": histories.seconds}
-    keys = occurrences(pl.DataFrame(rows), window)
-    parts = compute.shard_count(len(keys) * BYTES_AN_OCCURRENCE)
-    cuts = keys.searchsorted(first_of_pair(keys[len(keys) * np.arange(1, parts) // parts]))
-    return pl.concat(count_keys(keys[a:b], window) for a, b in pairwise([0, *cuts, len(keys)]))
+    return pl.concat(count_keys(occurrences(pl.DataFrame(rows), window), window, compute))
 
 
 def occurrences(
@@ -66,13 +65,21 @@ def occurrences(
     return keys[:filled]
 
 
-def first_of_pair(keys: Keys) -> Keys:
-    """The least key that each one's pair can have."""
-    return keys - keys % DISTANCE_SLOTS
+def even_cuts(keys: Keys, parts: int) -> Keys:
+    """Keys at which to cut sorted ones into at most so many parts, and split no pair."""
+    cuts = keys[len(keys) * np.arange(1, min(parts, len(keys))) // min(parts, len(keys))]
+    return np.unique(cuts - cuts % DISTANCE_SLOTS)
 
 
-def count_keys(keys: Keys, window: WindowSettings) -> pl.DataFrame:
-    """Track, context and count, from sorted keys. A pair's weights add up in that order too."""
+def count_keys(keys: Keys, window: WindowSettings, compute: Compute) -> Iterator[pl.DataFrame]:
+    """Track, context and count, from sorted keys, a piece at a time."""
+    size = min(KEYS_A_PIECE, compute.room / BYTES_AN_OCCURRENCE)
+    cuts = keys.searchsorted(even_cuts(keys, ceil(len(keys) / size)))
+    return (_count_piece(piece, window) for piece in np.split(keys, cuts))
+
+
+def _count_piece(keys: Keys, window: WindowSettings) -> pl.DataFrame:
+    """A pair's weights add up in order of distance, so their sum does not depend on the shards."""
     if window.weights == "none":
         starts = _run_starts(keys)
         counts = np.empty(len(starts), np.float32)

@@ -10,10 +10,9 @@ from threadpoolctl import threadpool_limits
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.kernels.least_squares import solve_rows
 from itemrec_assets.models.kernels.rows import Rows, padded
-from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
-from itemrec_assets.models.tall import LARGE, ROWS_A_TASK, Tall, map_rows, principal_axes, transform
+from itemrec_assets.models.tall import LARGE, Tall, map_rows, principal_axes, random_rows, transform
 from itemrec_assets.project.progress import progress
 from itemrec_assets.project.settings import ModelSettings
 
@@ -44,11 +43,9 @@ def factorize_large(training: Training, settings: ModelSettings, parameters: Par
     """The same track vectors but for a rotation: the same start and steps, at less cost a row."""
     matrix, threads = training.matrix(), training.compute.threads
     random, factors = np.random.default_rng(settings.seed), settings.factors
-    listeners, tracks = (Rows(count, factors) for count in matrix.shape)
+    listeners, tracks = (random_rows(count, factors, random) for count in matrix.shape)
     for side in listeners, tracks:
-        for span in spans(len(side.array), ROWS_A_TASK):
-            block = side.array[span, :factors]
-            block[:] = random.random(block.shape, np.float32) * FIRST_SIZE
+        side.array *= FIRST_SIZE
     improve, by_track = partial(_improve, *_alpha_and_lambda(matrix, parameters)), matrix.T.tocsr()
     for sweep in range(1, SWEEPS + 1):
         improve(listeners, tracks, matrix, factors, threads)

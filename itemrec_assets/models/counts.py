@@ -21,7 +21,7 @@ from itemrec_assets.models.similarity import BLOCK_CELLS, Scorer, Similarity, Tr
 from itemrec_assets.project.settings import ModelSettings, WindowSettings
 
 GAP = -1
-BYTES_A_POSITIVE = 28
+BYTES_A_POSITIVE = 20
 
 
 @dataclass(frozen=True)

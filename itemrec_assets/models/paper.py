@@ -27,7 +27,8 @@ def fit(
         features = creators[:, creators.count_nonzero(axis=0) > 0]
     tracks = int(warm.sum())
     rows = 2 * tracks + (0 if features is None else features.shape[1])
-    model = 4 * (rows * padded(settings.factors + TAIL) + tracks * settings.factors)
+    # The final vectors are held beside the trainer's rows, and then beside a row for every track.
+    model = 4 * padded(settings.factors + TAIL) * (tracks + max(rows, len(training)))
     pairs = held_bytes(training.count("positives") * 2 * reach(training.window))
     compute.require(f"The factorization machine on {tracks:,} tracks", model + pairs)
     if not len(table := training.cooccurrences):

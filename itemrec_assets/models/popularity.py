@@ -15,7 +15,7 @@ from itemrec_assets.models.similarity import Scorer, Similarity, Tracks
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.settings import ModelSettings
 
-BYTES_A_TRACK = 200
+BYTES_A_TRACK = 300
 
 
 @dataclass(frozen=True)

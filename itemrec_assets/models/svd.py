@@ -1,12 +1,17 @@
 """`svd`: the unweighted factorization that the talk sets beside WALS."""
 
+from functools import partial
+
 import numpy as np
 from scipy import linalg, sparse
 
 from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.kernels.rows import Rows
+from itemrec_assets.models.kernels.sums import multiply_rows
 from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
-from itemrec_assets.models.tall import LARGE, Tall, map_rows, principal_axes, transform
+from itemrec_assets.models.tall import LARGE, Tall, map_rows, principal_axes, random_rows, transform
+from itemrec_assets.project.progress import progress
 from itemrec_assets.project.settings import ModelSettings
 
 SPARE, PASSES = 32, 10
@@ -46,27 +51,27 @@ def block_svd(matrix: sparse.csr_array, rank: int, seed: int, threads: int) -> t
     """
     (listeners, tracks), by_track = matrix.shape, matrix.T.tocsr()
     width, shift = min(rank + SPARE, listeners, tracks), 0.0
-    basis = np.random.default_rng(seed).standard_normal((tracks, width), np.float32)
-    image = np.empty((listeners, width), np.float32)
-
-    def forward(span: slice) -> None:
-        image[span] = matrix[span] @ basis
-
-    def back(span: slice) -> None:
-        basis[span] = by_track[span] @ image - shift * basis[span]
-
+    basis, image = random_rows(tracks, width, np.random.default_rng(seed)), Rows(listeners, width)
+    vectors = basis.array[:, :width]
+    vectors -= 0.5
     for done in range(PASSES):
-        map_rows(forward, listeners, threads)
-        map_rows(back, tracks, threads)
-        squares, axes = principal_axes(basis, threads)
+        _multiply(image, matrix, basis, 0, threads)
+        _multiply(basis, by_track, image, -shift, threads)
+        squares, axes = principal_axes(vectors, threads)
         lengths = np.sqrt(np.maximum(squares, 1e-12 * squares[0]))
-        transform(basis, axes / lengths, threads)
+        transform(vectors, axes / lengths, threads)
         if done:  # the first basis was not of unit vectors
             shift = max(shift, float(lengths[-1] + shift) / 2)
-    map_rows(forward, listeners, threads)
-    squares, axes = principal_axes(image, threads)
-    transform(basis, axes, threads)
-    return np.sqrt(squares[:rank]).astype(np.float32), basis[:, :rank]
+        progress(f"Pass {done + 1} of {PASSES}")
+    _multiply(image, matrix, basis, 0, threads)
+    squares, axes = principal_axes(image.array[:, :width], threads)
+    transform(vectors, axes, threads)
+    return np.sqrt(squares[:rank]).astype(np.float32), vectors[:, :rank]
+
+
+def _multiply(out: Rows, ones: sparse.csr_array, dense: Rows, kept: float, threads: int) -> None:
+    product = partial(multiply_rows, out, dense, ones.indptr, ones.indices, np.float32(kept))
+    map_rows(lambda span: product(span.start, span.stop), len(out.array), threads)
 
 
 SVD = Recipe(

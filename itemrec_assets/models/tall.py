@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.threads import map_threads, spans
 
 Tall = NDArray[np.float32]
@@ -15,6 +16,15 @@ Result = TypeVar("Result")
 LARGE = 2_000_000
 """Past this many positives, `impl` and `svd` leave their libraries' solvers for block methods."""
 ROWS_A_TASK = 1 << 12
+
+
+def random_rows(count: int, columns: int, random: np.random.Generator) -> Rows:
+    """Uniform in [0, 1), as one draw of the whole would give, without a second copy."""
+    rows = Rows(count, columns)
+    for span in spans(count, ROWS_A_TASK):
+        block = rows.array[span, :columns]
+        block[:] = random.random(block.shape, np.float32)
+    return rows
 
 
 def map_rows(work: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:

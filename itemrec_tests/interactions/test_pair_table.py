@@ -11,7 +11,7 @@ from itemrec_assets.interactions.pair_table import PairTable
 from itemrec_assets.interactions.window import cooccurrences
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
-from itemrec_assets.publishing.exports import pairs_table, write_table
+from itemrec_assets.publishing.exports import pairs_table
 
 AMPLE = Compute(1, 10**9)
 
@@ -99,7 +99,7 @@ def test_a_temporary_table_lasts_until_its_export_is_written(tmp_path):
     rows, compute = positives([[0, 2]]).lazy(), Compute(1, 10**9, scratch)
     export = pairs_table(PairTable.temporary(rows, WindowSettings(), compute), pl.Series([*"abc"]))
     gc.collect()
-    write_table(export, tmp_path / "pairs.csv")
+    export.sink_csv(tmp_path / "pairs.csv")
     assert pl.read_csv(tmp_path / "pairs.csv").rows() == [("a", "c", 1), ("c", "a", 1)]
     del export
     gc.collect()

@@ -104,7 +104,7 @@ def learn_negatives(
     member: int, used: int, q: Any, own: np.float32, p: np.float32, gradient: Any, scratch: Scratch
 ) -> tuple[Any, np.float32, Any]:
     """Score the first `used` of the pool. Returns the gradients of q and `own`, and the loss."""
-    for j in range(used):
+    for j in range(used - 1, -1, -1):  # each pass starts on the rows that the last left in cache
         scratch.partials[j] = partial_dot(q, scratch.pool[j])
     slopes, losses = splat(0), splat(0)
     for group in range(scratch.groups):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from itemrec_assets.models.kernels.jit import inlined, kernel
-from itemrec_assets.models.kernels.rows import prefetch, zero_row
+from itemrec_assets.models.kernels.rows import zero_row
+from itemrec_assets.models.kernels.sums import sum_of_row
 from itemrec_assets.models.kernels.vector import dot
 
 STEPS = 3
 SOLVED = 1e-20
-AHEAD = 8
 
 
 @inlined
@@ -34,10 +34,7 @@ def solve_rows(
     """Improve these rows of `solved`. `diagonal` is one row: that of Y'Y + lambda I."""
     for row in range(first, stop):
         x, positives = solved[row], columns[offsets[row] : offsets[row + 1]]
-        target = zero_row(fixed)
-        for entry in range(offsets[row], offsets[row + 1]):
-            prefetch(fixed, columns[min(entry + AHEAD, len(columns) - 1)])
-            target += fixed[columns[entry]]
+        target = sum_of_row(fixed, offsets, columns, row)
         residual = alpha * target - times_system(x, diagonal, fixed, positives, alpha)
         direction, error = residual, dot(residual, residual)
         for _ in range(STEPS):
