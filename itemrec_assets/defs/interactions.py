@@ -24,15 +24,13 @@ from itemrec_assets.interactions.positives import (
     train_files,
 )
 from itemrec_assets.interactions.queries import count_rows
-from itemrec_assets.interactions.samples import sample_log
 from itemrec_assets.interactions.splits import (
-    MOST_VALIDATION_EVENTS,
     PAIRS,
     TEST_PAIRS,
     Split,
     Users,
-    write_split,
     write_test_pairs,
+    write_validation_split,
 )
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.project.errors import NotFeasible
@@ -185,11 +183,11 @@ def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
     """
     project, cutoff = step.project, _validation_cutoff(step)
     users: Users = "validation" if _is_first(step) else "all"
-    since, compute = history_start(step, cutoff), project.compute
-    with compute.scratch_folder() as scratch:
-        log, share = sample_log(log_of(step, cutoff), MOST_VALIDATION_EVENTS, scratch, compute)
-        funnel = write_split(log, project.settings, out, compute, users, since)
-    pairs = Split.open(out, project.settings, compute).warm_pairs.nnz
+    log, since = log_of(step, cutoff), history_start(step, cutoff)
+    funnel, share = write_validation_split(
+        log, project.settings, out, project.compute, users, since
+    )
+    pairs = Split.open(out, project.settings, project.compute).warm_pairs.nnz
     return {"cutoff": str(cutoff), USERS_SAMPLED: share, WARM_PAIRS: pairs, **funnel_facts(funnel)}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import polars as pl
 from itemrec_assets.interactions.positives import Log
 from itemrec_assets.interactions.queries import copy, count_rows, names, sql
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.settings import PositiveSettings
 
 
 class Sample(NamedTuple):
@@ -49,3 +51,13 @@ def sample_log(log: Log, most: int, out: Path, compute: Compute) -> tuple[Log, f
     with compute.duckdb() as db:
         copy(db, query, catalogue, catalogue=str(log.catalogue), events=names(events))
     return Log(events[: len(log.train)], events[len(log.train) :], catalogue), share
+
+
+def filters_for_sample(settings: PositiveSettings, share: float) -> PositiveSettings:
+    """A track keeps only `share` of its listeners, so it needs fewer of them to be warm.
+
+    Under the whole log's limit, dropping thin tracks and listeners in turn can leave nothing.
+    """
+    least = settings.min_users_per_track
+    needed = max(min(least, 2), ceil(least * share))
+    return settings.model_copy(update={"min_users_per_track": needed})

@@ -14,7 +14,7 @@ from scipy import sparse
 from itemrec_assets.interactions.filters import FunnelStep, filter_positives
 from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.positives import Log, held_out_files, merge_positives
-from itemrec_assets.interactions.samples import sample_users
+from itemrec_assets.interactions.samples import filters_for_sample, sample_log, sample_users
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
 from itemrec_assets.project.compute import Compute
@@ -122,3 +122,14 @@ def write_split(
     if log.test:
         write_test_pairs(out, Training(out, settings.window, compute), out, users)
     return funnel
+
+
+def write_validation_split(
+    log: Log, settings: Settings, out: Path, compute: Compute, users: Users, since: datetime | None
+) -> tuple[list[FunnelStep], float]:
+    """`write_split` for a sample of a large log's users. Returns their share too."""
+    with compute.scratch_folder() as scratch:
+        sample, share = sample_log(log, MOST_VALIDATION_EVENTS, scratch, compute)
+        filters = filters_for_sample(settings.positives, share)
+        settings = settings.model_copy(update={"positives": filters})
+        return write_split(sample, settings, out, compute, users, since), share

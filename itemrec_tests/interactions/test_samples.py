@@ -1,8 +1,10 @@
 import polars as pl
+import pytest
 
 from itemrec_assets.interactions import splits
-from itemrec_assets.interactions.samples import sample_log
-from itemrec_tests.worked import COMPUTE, log, named_pairs, plays, split
+from itemrec_assets.interactions.samples import filters_for_sample, sample_log
+from itemrec_assets.project.settings import PositiveSettings
+from itemrec_tests.worked import COMPUTE, log, named_pairs, plays, settings, split
 
 
 def own_tracks(users, length, start=0):
@@ -49,6 +51,24 @@ def test_heavy_users_do_not_crowd_out_the_rest(tmp_path):
 def test_one_persons_large_log_is_kept_whole(tmp_path):
     given, sample, share = sampled(tmp_path, own_tracks([0], 50), None, 10)
     assert sample == given and share == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "share", "needed"), [(5, 1, 5), (5, 0.5, 3), (5, 0.01, 2), (1, 0.01, 1)]
+)
+def test_a_track_needs_fewer_listeners_in_a_sample(given, share, needed):
+    filters = filters_for_sample(PositiveSettings(min_users_per_track=given), share)
+    assert filters == PositiveSettings(min_users_per_track=needed)
+
+
+def test_a_large_log_validates_on_a_sample_whose_tracks_stay_warm(tmp_path, monkeypatch):
+    given = log(tmp_path, plays({f"u{n}": [*"abcd", f"own{n}"] for n in range(40)}))
+    monkeypatch.setattr(splits, "MOST_VALIDATION_EVENTS", 15)
+    chosen = settings(positives={"min_full_listens": 1, "min_tracks_per_user": 4})
+    _, share = splits.write_validation_split(given, chosen, tmp_path, COMPUTE, "all", None)
+    assert share == 3 / 40
+    counts = splits.Split.open(tmp_path, chosen, COMPUTE).training.counts
+    assert counts.tolist() == [3, 3, 3, 3, 0, 0, 0]
 
 
 def test_many_test_positives_give_the_pairs_of_some_users(tmp_path, monkeypatch):
