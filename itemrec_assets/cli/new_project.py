@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from itemrec_assets.features.audio.extraction import list_files
 from itemrec_assets.ingest.catalogue import write_catalogue
 from itemrec_assets.ingest.events import event_files, write_events
-from itemrec_assets.ingest.parts import locate
+from itemrec_assets.ingest.parts import locate, place_of
 from itemrec_assets.ingest.recognise import recognise_catalogue, recognise_events, remarks
 from itemrec_assets.ingest.sources import Sources, Summary, read_sources
 from itemrec_assets.interactions.positives import Log
@@ -88,6 +88,9 @@ def _new_folder(root: Path) -> Path:
 
 def _look_over(project: Project) -> list[str]:
     """Refuses knowledge or music that is not there, and counts the music."""
+    refresh = project.settings.refresh
+    for export in filter(None, (refresh.export_neighbours, refresh.export_vectors)):
+        place_of(export, project.root)  # refuses an address with a password, before it is saved
     graph_inputs_version(project.settings.knowledge, project.root)
     if not (folder := project.settings.audio.folder):
         return []

@@ -53,7 +53,8 @@ def sensor(settings: RefreshSettings) -> dg.SensorDefinition:
     )
     def new_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
         """Refreshes when the input files have changed, and then stayed the same for two ticks."""
-        state = _inputs_version(project.open())
+        with reported(context.log):  # a store that does not answer is no change
+            state = _inputs_version(project.open())
         if context.cursor == f"{state} launched":
             return dg.SensorResult(skip_reason="No file has changed since the last refresh.")
         if context.cursor != state:

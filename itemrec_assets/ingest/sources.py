@@ -224,7 +224,7 @@ def _reports(
     shards: Sequence[Shard], folder: Path, compute: Compute, forgotten: Sequence[str]
 ) -> list[FileReport]:
     """Reads the shards that the cache lacks."""
-    fresh = {}
+    fresh: dict[str, FileReport] = {}
     if new := [shard for shard in shards if not (folder / shard.name).exists()]:
         size = min(FILES_A_TASK * compute.threads, ceil(len(new) / compute.shard_count(0)))
         tasks = (new[at : at + size] for at in range(0, len(new), size))

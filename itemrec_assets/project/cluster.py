@@ -1,5 +1,6 @@
 """Sends shards to a Dask scheduler, and brings back their results, errors and warnings."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,9 @@ CONNECT_SECONDS = 3
 RESTART_SECONDS = 30  # that a cluster may be without workers in the middle of a job
 GLANCE_SECONDS, LOOK_SECONDS = 0.1, 1
 SHARDS_A_WORKER = 3  # in hand at once, which bounds the results that wait to be taken
+
+# It logs a lost scheduler with tracebacks, which `connected` says in one line.
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
 
 class Cluster:
@@ -45,7 +49,7 @@ class Cluster:
                 pending.extend(islice(futures, max(0, wanted - len(pending))))
                 if not pending:
                     return
-                yield self._outcome(pending.popleft()).replay()
+                yield self._outcome(pending.popleft(), _name(work)).replay()
         except KeyboardInterrupt:
             pending.clear()
             raise
@@ -66,7 +70,7 @@ class Cluster:
             if isinstance(fault, str):  # any other is of a worker that has just died
                 raise ItemrecError(f"The Dask worker {worker} {fault}")
 
-    def _outcome(self, future: Future) -> Outcome:
+    def _outcome(self, future: Future, job: str) -> Outcome:
         """Dask gives a killed worker's shard to another, and would wait for one for ever."""
         while not future.done():
             with suppress(TimeoutError):
@@ -76,7 +80,7 @@ class Cluster:
             return future.result()
         except KilledWorker:
             raise ItemrecError(
-                f"Each Dask worker that took a shard of {future.key[0]} died. See their logs:"
+                f"Each Dask worker that took a shard of {job} died. See their logs:"
                 " most often they need more memory."
             ) from None
 

@@ -39,7 +39,7 @@ def main() -> None:
     try:
         cluster = local_cluster(port)
     except RuntimeError as error:
-        raise SystemExit(f"{error}. Is port {port} in use? Choose another with PORT=.") from None
+        raise SystemExit(f"{error} If port {port} is in use, choose another.") from None
     with cluster, suppress(KeyboardInterrupt):
         print(
             f"A scheduler and {WORKERS} workers are running, until Ctrl-C. In itemrec.toml, set\n\n"
