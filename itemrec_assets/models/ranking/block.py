@@ -43,12 +43,20 @@ class Block:
     evidence: Evidence
     seeds: Numbers
     _walks: dict[Walk, Reached] = field(default_factory=dict)
+    _strongest: dict[Walk, Lists] = field(default_factory=dict)
     _visits: dict[Level, Visits] = field(default_factory=dict)
 
     def walk(self, walk: Walk) -> Reached:
         if walk not in self._walks:
             self._walks[walk] = self._walk(walk)
         return self._walks[walk]
+
+    def strongest(self, walk: Walk, n: int) -> tuple[Lists, Numbers]:
+        """The n groups that a walk counts most, and each seed's row in those lists."""
+        (matrix, rows), known = self.walk(walk), self._strongest.get(walk)
+        if known is None or known.tracks.shape[1] < n:
+            self._strongest[walk] = known = strongest(matrix, n)
+        return Lists(known.tracks[:, :n].copy(), known.scores[:, :n].copy()), rows
 
     def visits(self, level: Level) -> Visits:
         """A track's are in its seed's own row. A run of one album or artist shares a row."""

@@ -12,7 +12,7 @@ from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.ranking.block import Block
 from itemrec_assets.models.ranking.candidates import candidates_of
 from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.listens import MOST_ENTRIES
+from itemrec_assets.models.ranking.listens import entries_held
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import SIGNALS
 from itemrec_assets.models.similarity import Tracks
@@ -28,7 +28,7 @@ BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
 
 def memory_to_rank(tracks: int, factors: int, listens: int = 0) -> int:
     """The bytes held at the peak. Where there is audio, its factors count too."""
-    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * min(listens, MOST_ENTRIES)
+    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
 
 
 def require_room(training: Training, factors: int) -> None:

@@ -44,11 +44,12 @@ def by_same(level: Level) -> Offer:
 
 def heard_near(walk: Walk) -> Offer:
     def offer(block: Block, n: int) -> Numbers:
-        matrix, rows = block.walk(walk)
-        if walk.end != "track":
-            members = block.evidence.once(_best_members, walk.end, TRACKS_AN_ARTIST)
-            matrix = matrix_of(strongest(matrix, BRANCHES), matrix.shape[1]) @ members
-        return strongest(matrix, n).tracks[rows]
+        if walk.end == "track":
+            best, rows = block.strongest(walk, n)
+            return best.tracks[rows]
+        groups, rows = block.strongest(walk, BRANCHES)
+        members = block.evidence.once(_best_members, walk.end, TRACKS_AN_ARTIST)
+        return strongest(matrix_of(groups, members.shape[0]) @ members, n).tracks[rows]
 
     return offer
 

@@ -15,12 +15,17 @@ from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.ranking.loops import Floats, Numbers, Offsets
 
-MOST_ENTRIES = 60_000_000  # so that an entry's number fits in 32 bits, too
+MOST_ENTRIES, ENTRIES_A_TRACK = 60_000_000, 60
 ENTRIES_A_PART = 1 << 19
 MOST_TIMED, MOMENTS = 2_000_000, 2048
 OUTSIZED = 10  # times the median history
 PLAIN_LISTEN = 0.5  # the weight of a listen that is not a positive
 FAINTEST = 1e-4  # a walk takes a weight of zero to mean "not seen yet"
+
+
+def entries_held(listens: int, tracks: int) -> int:
+    """More for a catalogue of millions, whose tail needs them. Their numbers fit in 32 bits."""
+    return min(listens, max(MOST_ENTRIES, ENTRIES_A_TRACK * tracks), 2_000_000_000)
 
 
 class Clock(NamedTuple):
@@ -78,14 +83,15 @@ class Listens:
 
     @classmethod
     def read(cls, training: Training, clock: Clock) -> "Listens":
-        """All of them, or beyond MOST_ENTRIES the whole histories of a sample of the people."""
+        """All of them, or of a vast log the whole histories of a sample of the people."""
         total = training.count("listens")
-        tracks, marks = (np.empty(min(total, MOST_ENTRIES), np.int32) for _ in range(2))
+        held = entries_held(total, len(training))
+        tracks, marks = (np.empty(held, np.int32) for _ in range(2))
         lengths, users, filled = [np.zeros(1, np.int64)], [], 0
         for shard in training.shards("listens"):
             part = cls.of(shard, clock)
-            if total > MOST_ENTRIES:
-                part = part._only(_sample(part, len(part) * MOST_ENTRIES // total))
+            if held < total:
+                part = part._only(_sample(part, len(part) * held // total))
             span = slice(filled, filled := filled + len(part))
             tracks[span], marks[span] = part.tracks, part.marks
             lengths.append(part.lengths)

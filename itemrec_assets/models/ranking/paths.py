@@ -6,7 +6,7 @@ from scipy import sparse
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.models.ranking import loops
-from itemrec_assets.models.ranking.block import Block, Walk, strongest
+from itemrec_assets.models.ranking.block import Block, Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 from itemrec_assets.models.ranking.pairs import Pairs
@@ -18,8 +18,8 @@ ROWS_AT_ONCE = 512
 
 def two_steps(pairs: Pairs, first: Walk) -> Floats:
     """The chance that a random walk ends at each candidate."""
-    matrix, rows = pairs.block.walk(first)
-    return step_on(pairs, as_chances(strongest(matrix, BRANCHES)), rows, first.end)
+    starts, rows = pairs.block.strongest(first, BRANCHES)
+    return step_on(pairs, as_chances(starts), rows, first.end)
 
 
 def step_on(pairs: Pairs, starts: Lists, rows: Numbers, level: Level) -> Floats:
@@ -38,8 +38,8 @@ def _steps(evidence: Evidence, level: Level) -> Lists:
     one_track_each = np.unique(evidence.groups(level).of_track, return_index=True)[1]
 
     def fill(span: slice) -> None:
-        reached = Block(evidence, one_track_each[span].astype(np.int32)).walk(walk)
-        steps.tracks[span], steps.scores[span] = as_chances(strongest(reached.matrix, BRANCHES))
+        block = Block(evidence, one_track_each[span].astype(np.int32))
+        steps.tracks[span], steps.scores[span] = as_chances(block.strongest(walk, BRANCHES)[0])
 
     map_threads(fill, spans(len(one_track_each), ROWS_AT_ONCE), evidence.training.compute.threads)
     return steps

@@ -14,7 +14,7 @@ from scipy import sparse
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_rows
 from itemrec_assets.models.ranking import loops, stretches, traits
-from itemrec_assets.models.ranking.block import Walk, strongest
+from itemrec_assets.models.ranking.block import Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.pairs import Pairs
@@ -124,8 +124,8 @@ def cosine_of_artists(pairs: Pairs) -> Floats:
 
 def cosine_with_fans(pairs: Pairs) -> Floats:
     """With what the seed's artist's listeners have played lately."""
-    evidence, (matrix, rows) = pairs.evidence, pairs.block.walk(FANS_TRACKS)
-    tracks, weights = strongest(matrix, BRANCHES)
+    evidence = pairs.evidence
+    (tracks, weights), rows = pairs.block.strongest(FANS_TRACKS, BRANCHES)
     played = Lists(tracks, np.maximum(weights, 0) * evidence.scales[tracks])
     sums = matrix_of(played, len(evidence.training)) @ evidence.vectors
     return pairs.cosines_with(unit(sums)[rows])

@@ -20,7 +20,7 @@ from itemrec_assets.models.ranking.loops import Floats, Numbers
 Kind = Callable[[Evidence, slice, Listens], np.ndarray]
 
 FLOOR = 0.01
-MOVES_A_SORT = 2_000_000
+MOVES_A_SORT, MOST_PILES = 2_000_000, 64
 
 
 def one_artist(evidence: Evidence, span: slice, part: Listens) -> Mask:
@@ -75,7 +75,8 @@ def _repeated(evidence: Evidence) -> Mask:
 
     Equal moves fall in the same pile, so the piles can be sorted one at a time.
     """
-    tracks, count = evidence.listens.tracks, ceil(len(evidence.listens) / MOVES_A_SORT)
+    tracks = evidence.listens.tracks
+    count = min(ceil(len(tracks) / MOVES_A_SORT), MOST_PILES)
     piles, repeated = np.full(len(tracks), count, np.uint8), np.zeros(len(tracks), bool)
     for span, part in evidence.listens.parts():
         links = _moves(evidence, span, part)

@@ -92,12 +92,17 @@ def walk(
             first, stop = _limits(visits, visit, side, radius)
             for place in range(first, stop - 1):
                 entry = np.uint64(place + (place >= start))
-                track = np.uint32(tracks[entry])
-                reached[count] = group = track if singly else np.uint32(group_of[track])
-                prefetch(sums, two * group)
+                reached[count] = track = np.uint32(tracks[entry])
+                if singly:
+                    prefetch(sums, two * track)
+                else:
+                    prefetch(group_of, track)
                 near = weights.by_distance[np.uint64(abs(np.int64(entry) - start) - 1)]
                 amounts[count] = near * leaving * weights.of_mark[np.uint32(marks[entry])]
                 count += one
+        if not singly:
+            for i in range(count):
+                reached[i] = group_of[reached[i]]
         done = count = np.uint64(0)
         for visit in range(visits.offsets[row], last):
             first, stop = _limits(visits, visit, side, radius)

@@ -123,6 +123,7 @@ def test_a_vast_log_is_walked_in_a_sample_of_people_and_counted_whole(scenes, no
     whole, sampled = (Evidence(scenes.training, noise(scenes.training)) for _ in range(2))
     expected = popularity(whole)
     monkeypatch.setattr("itemrec_assets.models.ranking.listens.MOST_ENTRIES", 800)
+    monkeypatch.setattr("itemrec_assets.models.ranking.listens.ENTRIES_A_TRACK", 1)
     monkeypatch.setattr("itemrec_assets.interactions.training.ROWS_A_SHARD", 600)
     assert 760 < len(sampled.listens) <= 800
     histories = whole.listens.tracks.reshape(300, 8)
