@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from itemrec_assets.ingest.identity import SAME_PLAY_SECONDS
 from itemrec_assets.ingest.sources import update_cache
 from itemrec_assets.ingest.values import define_macros
-from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.layout import Project
 from itemrec_assets.project.settings import IngestSettings, Settings, SplitSettings
 from itemrec_assets.project.sources import EventSource
 
@@ -67,8 +66,10 @@ def _compare(exports: Sequence[Export], root: Path) -> tuple[set[tuple[int, int]
         ingest=IngestSettings(max_rejected_share=1, keep_private=True),
         splits=SplitSettings(start=date.min, end=date.min),
     )
-    with TemporaryDirectory() as cache, (compute := Compute.of()).duckdb() as db:
-        read = update_cache(settings, root, Path(cache), compute)
+    project = Project(root, settings)
+    compute = project.compute  # its scratch folder is one that is cleared after a kill
+    with project.locked(), compute.scratch_folder() as cache, compute.duckdb() as db:
+        read = update_cache(settings, root, cache, compute)
         define_macros(db)
         found = db.execute(f"""
             WITH plays AS (

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from pathlib import Path
 
@@ -47,10 +48,29 @@ from itemrec_assets.project.tables import EVENT_KINDS
 logger = logging.getLogger(__name__)
 
 REPEATED = "identical to another row"
+REPORT = "report.json"
+FILES_A_TASK = 8  # for each thread
 LEAST_A_FILE = 500_000_000  # bytes of memory
 
 
 def read_shards(
+    shards: Sequence[Shard], folder: Path, compute: Compute, forgotten: Sequence[str]
+) -> list[FileReport]:
+    """A report of each. Only those that the cache lacks are read."""
+    fresh: dict[str, FileReport] = {}
+    if new := [shard for shard in shards if not (folder / shard.name).exists()]:
+        size = min(FILES_A_TASK * compute.threads, ceil(len(new) / compute.shard_count(0)))
+        tasks = (new[at : at + size] for at in range(0, len(new), size))
+        for reports in compute.map(partial(_read_some, folder, forgotten), tasks):
+            fresh |= {report.shard: report for report in reports}
+    return [
+        fresh.get(shard.name)
+        or FileReport.model_validate_json((folder / shard.name / REPORT).read_bytes())
+        for shard in shards
+    ]
+
+
+def _read_some(
     folder: Path, forgotten: Sequence[str], shards: Sequence[Shard], compute: Compute
 ) -> list[FileReport]:
     """Side by side, since much of the work on a file takes one thread. A large file gets more."""
@@ -60,9 +80,8 @@ def read_shards(
 
     def read(shard: Shard) -> FileReport:
         threads = max(compute.threads // at_once, ceil(compute.threads * shard.size / total))
-        return _read_shard(
-            shard, folder, replace(compute, threads=threads, memory=memory), forgotten
-        )
+        share = replace(compute, threads=threads, memory=memory)
+        return _read_shard(shard, folder, share, forgotten)
 
     with ThreadPoolExecutor(at_once) as pool:  # one file alone is read where Ctrl-C can stop it
         return list((pool.map if at_once > 1 else map)(read, shards))
@@ -84,7 +103,7 @@ def _read_shard(
         finally:
             _check_unchanged(shard, before)  # the better explanation of any other fault
         report = reader.finish()
-        (draft / "report.json").write_text(report.model_dump_json(), "utf-8")
+        (draft / REPORT).write_text(report.model_dump_json(), "utf-8")
     return report.model_copy(update={"fresh": True})
 
 

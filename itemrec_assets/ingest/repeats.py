@@ -24,6 +24,7 @@ from itemrec_assets.ingest.shards import (
 )
 
 HASHES_AT_ONCE = 4_000_000
+WORTH_OPENING = 5000  # the fewest hashes to take from a run at once
 TABLE = pa.schema({"repeated": pa.uint64()})
 
 Hashes = NDArray[np.uint64]
@@ -69,8 +70,7 @@ def write_repeats(runs: Sequence[Path], out: Path) -> bool:
 
 def _merged(runs: Sequence[Path]) -> Iterator[Hashes]:
     """All the hashes in order, a range of values at a time."""
-    # More at once for a month of very many runs, since each range opens them all.
-    size = max(HASHES_AT_ONCE, 50_000 * len(runs))
+    size = max(HASHES_AT_ONCE, WORTH_OPENING * len(runs))
     ranges = ceil(sum(run.stat().st_size for run in runs) / 8 / size)
     bounds = np.array([2**64 * at // ranges for at in range(1, ranges)], np.uint64)
     cuts = [[0, *np.load(run, "r").searchsorted(bounds), None] for run in runs]

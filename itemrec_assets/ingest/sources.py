@@ -5,8 +5,6 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Container, Sequence
 from datetime import UTC, date, datetime, timedelta
-from functools import partial
-from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +39,6 @@ logger = logging.getLogger(__name__)
 
 READER = 4
 """Raise it when the same file would be read differently."""
-FILES_A_TASK = 8  # for each thread
 INDEX = "index.json"
 CATALOGUE_REJECTS = "catalogue-rejects.parquet"
 FAR_OFF = "years away from the rest of the log"
@@ -191,7 +188,7 @@ def update_cache(
     if last and last.version == digest([inputs, last.looked_up and looked_up]):
         return last
 
-    files = _reports(shards, folder, compute, forgotten)
+    files = read_shards(shards, folder, compute, forgotten)
     for file in files:
         mild, table = file.rejected_for.get(STRAY, 0), folder / file.shard / "rejects.parquet"
         check_share(file.path, file.rows, file.rejected_for, mild, table, limit)
@@ -204,7 +201,7 @@ def update_cache(
             copies = private_copies(db, folder, files)
         # Read again without them, so that neither they nor their tracks stay in the cache.
         again = [s.without(copies[s.name], version) for s in shards if s.name in copies]
-        clean = {file.whole_shard: file for file in _reports(again, folder, compute, forgotten)}
+        clean = {file.whole_shard: file for file in read_shards(again, folder, compute, forgotten)}
         files = [clean.get(file.shard, file) for file in files]
     sources = _index(folder, files, version)
     sources.looked_up = consulted
@@ -218,23 +215,6 @@ def update_cache(
         draft.write_text(sources.model_dump_json(), "utf-8")
     _keep_only(folder, {INDEX, CATALOGUE_REJECTS, version, *(file.shard for file in files)})
     return sources
-
-
-def _reports(
-    shards: Sequence[Shard], folder: Path, compute: Compute, forgotten: Sequence[str]
-) -> list[FileReport]:
-    """Reads the shards that the cache lacks."""
-    fresh: dict[str, FileReport] = {}
-    if new := [shard for shard in shards if not (folder / shard.name).exists()]:
-        size = min(FILES_A_TASK * compute.threads, ceil(len(new) / compute.shard_count(0)))
-        tasks = (new[at : at + size] for at in range(0, len(new), size))
-        for reports in compute.map(partial(read_shards, folder, forgotten), tasks):
-            fresh |= {report.shard: report for report in reports}
-    return [
-        fresh.get(shard.name)
-        or FileReport.model_validate_json((folder / shard.name / "report.json").read_bytes())
-        for shard in shards
-    ]
 
 
 def _name_tracks(files: Sequence[FileReport]) -> bool:

@@ -150,6 +150,7 @@ def test_main_span():
 def test_large_files_are_linked_and_shared_rows_still_count_once(new_desk, monkeypatch, at_once):
     monkeypatch.setattr(events, "LEAST_LINKED", 10)
     monkeypatch.setattr(repeats, "HASHES_AT_ONCE", at_once)
+    monkeypatch.setattr(repeats, "WORTH_OPENING", 1)
     january = [f"u{n},t{n % 7},2024-01-1{n % 5}" for n in range(63)]
     february = [row.replace("-01-", "-02-") for row in january]
     desk, whole = new_desk(), new_desk()
