@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8786
-BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search refresh quality \
-	sampling script cluster scale
+BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search interfaces refresh \
+	quality sampling script cluster scale
 
 .PHONY: demo test lint ui cluster bench lock
 

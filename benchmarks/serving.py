@@ -37,7 +37,8 @@ def ids_of(method: Callable) -> Callable:
 
 def peers(vectors: np.ndarray) -> tuple[Callable, Callable]:
     """Each gives the 20 nearest rows by cosine: no rules, no ids and no titles."""
-    als = AlternatingLeastSquares(factors=vectors.shape[1])
+    with threadpool_limits(1, "blas"):
+        als = AlternatingLeastSquares(factors=vectors.shape[1])
     als.item_factors = directions = unit(vectors)
     hnsw = faiss.IndexHNSWFlat(vectors.shape[1], 16, faiss.METRIC_INNER_PRODUCT)
     hnsw.add(directions)

@@ -50,13 +50,14 @@ class Named:
         """Most listened first."""
         self.vectors: Floats = mapped(folder, f"{kind}_vectors")
         self.lengths: Floats = mapped(folder, f"{kind}_lengths")
-        self._numbers = Lookup(folder, f"{kind}_names")
+        self.keys = Lookup(folder, f"{kind}_names")
+        """By `name_key`."""
 
     def __len__(self) -> int:
         return len(self.tracks)
 
     def number(self, name: str) -> int | None:
-        return self._numbers.get(name_key(name))
+        return self.keys.get(name_key(name))
 
 
 class Catalogue:

@@ -177,7 +177,9 @@ def _available(model: Model, id: str) -> bool:
     """A withdrawn track is never named, nor is an album of nothing else."""
     if id.startswith("track:"):
         return bool(model.available[model.catalogue.tracks([id.removeprefix("track:")])].any())
-    return not id.startswith("album:") or bool(model.available[tracks_held_by(model, id)].any())
+    return not id.startswith("album:") or bool(
+        model.available[tracks_held_by(model, [id])[0]].any()
+    )
 
 
 def _neighbours(model: Model, id: str) -> dict[str, list[sqlite3.Row]]:
@@ -204,10 +206,10 @@ def _neighbours(model: Model, id: str) -> dict[str, list[sqlite3.Row]]:
 
 def _songs(model: Model, id: str, neighbours: dict[str, list[sqlite3.Row]]) -> Numbers:
     """Its own tracks. A drummer, a label or a town has those of whatever it is linked to."""
-    tracks = tracks_held_by(model, id)
+    [tracks] = tracks_held_by(model, [id])
     if not len(tracks):
-        holders = (row["id"] for heading in LEADS_TO_SONGS for row in neighbours.get(heading, ()))
-        tracks = np.unique(np.concatenate([tracks, *(tracks_held_by(model, h) for h in holders)]))
+        holders = [row["id"] for heading in LEADS_TO_SONGS for row in neighbours.get(heading, ())]
+        tracks = np.unique(np.concatenate([tracks, *tracks_held_by(model, holders)]))
     return tracks[model.available[tracks]]
 
 

@@ -1,13 +1,13 @@
 """Playlists from graph queries: SQL, short forms, or both."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
 
 from itemrec_assets.project.errors import ItemrecError
-from itemrec_assets.serving.arrays import Numbers
+from itemrec_assets.serving.arrays import NONE, Numbers, keys_of
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.graph.database import spellings
 from itemrec_assets.serving.graph.forms import FORMS, YEARS, Form
@@ -46,19 +46,24 @@ def playlist(
     return hits
 
 
-def tracks_held_by(model: Model, entity: str) -> Numbers:
-    """The catalogue's tracks that are this entity, on it, or by it."""
-    catalogue = model.catalogue
-    if entity.startswith("artist:"):
-        for (name,) in model.graph.rows("SELECT name FROM entities WHERE id = ?", [entity]):
-            if (number := catalogue.artists.number(name)) is not None:
-                return catalogue.artists.tracks[number]
+def tracks_held_by(model: Model, entities: Sequence[str]) -> list[Numbers]:
+    """For each entity, the catalogue's tracks that are it, on it, or by it."""
+    artists = model.catalogue.artists
+    numbers = artists.keys.rows(keys_of(id.removeprefix("artist:") for id in entities)).tolist()
+    return [
+        artists.tracks[n] if n != NONE and id.startswith("artist:") else _by_edges(model, id)
+        for id, n in zip(entities, numbers, strict=True)
+    ]
+
+
+def _by_edges(model: Model, entity: str) -> Numbers:
     rows = model.graph.rows(
         """SELECT :id UNION SELECT subject FROM edges WHERE object = :id AND relation = 'track_of'
         UNION SELECT object FROM edges WHERE subject = :id AND relation = 'performed'""",
         {"id": entity},
     )
-    return catalogue.tracks(id.removeprefix("track:") for (id,) in rows if id.startswith("track:"))
+    ids = (id.removeprefix("track:") for (id,) in rows if id.startswith("track:"))
+    return model.catalogue.tracks(ids)
 
 
 def _by_sql(model: Model, sql: str) -> Numbers:
@@ -84,8 +89,9 @@ def _by_form(model: Model, form: Form, value: str) -> dict[int, str]:
         if not (rows := model.graph.rows(form.sql, keys)):
             raise _not_found(model, form, value)
     found: dict[int, str] = {}
-    for holder, reason in dict(sorted(map(tuple, rows), reverse=True)).items():
-        found.update(dict.fromkeys(tracks_held_by(model, holder).tolist(), reason))
+    reasons = dict(sorted(map(tuple, rows), reverse=True))
+    for tracks, reason in zip(tracks_held_by(model, list(reasons)), reasons.values(), strict=True):
+        found.update(dict.fromkeys(tracks.tolist(), reason))
     return found
 
 
