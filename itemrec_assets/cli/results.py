@@ -54,8 +54,8 @@ def report_text(project: "Project", split: date | None = None) -> str:
 @click.option(
     "--out",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A .parquet, .csv, .tsv, .jsonl or .json file.",
+    type=click.Path(dir_okay=False),
+    help="A .parquet, .csv, .tsv, .jsonl or .json file, on disk or at an s3:// address.",
 )
 @click.option("--split", type=Day(), help="A split's cutoff. [default: what is published]")
 @click.option("--model", help="[default: itemx for vectors, served for neighbours]")
@@ -64,19 +64,19 @@ def report_text(project: "Project", split: date | None = None) -> str:
 )
 @click.pass_obj
 def export(
-    folder: Path, table: str, out: Path, split: date | None, model: str | None, n: int
+    folder: Path, table: str, out: str, split: date | None, model: str | None, n: int
 ) -> None:
     """Write a table to a file, for other systems."""
     from itemrec_assets.defs.stored import stored_table
+    from itemrec_assets.ingest.parts import place_of
     from itemrec_assets.project.layout import Project
-    from itemrec_assets.publishing.exports import refuse_input, write_table, writer_for
+    from itemrec_assets.publishing.exports import check_target, write_table
 
     project = Project.open(folder)
-    writer_for(out)  # refuses an unknown extension before any work is done
     if model and table not in ("vectors", "neighbours"):
         raise ItemrecError("--model goes with vectors and neighbours only.")
-    refuse_input(project, out)
-    write_table(stored_table(project, table, split, model, n), out)
+    check_target(project, target := place_of(out, Path()))
+    write_table(stored_table(project, table, split, model, n), target, project)
     click.echo(f"Wrote {out}", err=True)
 
 

@@ -22,6 +22,7 @@ from itemrec_assets.defs.stage import ROWS, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation.comparison import Comparison
 from itemrec_assets.evaluation.report import HEADLINE
 from itemrec_assets.features.audio.encoder import load_encoders
+from itemrec_assets.ingest.parts import File, place_of
 from itemrec_assets.interactions.positives import train_files
 from itemrec_assets.models.ranking.served import DEPTH, Served
 from itemrec_assets.project.errors import HeldBack
@@ -31,9 +32,9 @@ from itemrec_assets.publishing import gate
 from itemrec_assets.publishing.candidate import Lessons, Method
 from itemrec_assets.publishing.evidence import fresh_split
 from itemrec_assets.publishing.exports import (
+    check_target,
     published_neighbours,
     published_vectors,
-    refuse_input,
     write_table,
 )
 from itemrec_assets.publishing.histories import histories_in
@@ -124,10 +125,12 @@ def _pass_gate(step: Step, candidate: Release, manifest: Manifest, skip: bool) -
         return
     published = _published(step)
     incumbent = read_version(published, published.require_current())
+    # Erasure comes before quality. Recall is first, so that its training has the memory to itself.
+    recall = None if skip or _unserved(step) else _recall(step, manifest, old, incumbent)
     manifest.overlap = gate.overlap(candidate, incumbent)
-    if skip or _unserved(step):  # erasure comes before quality
+    if not recall:
         return
-    findings = [gate.coverage(candidate, incumbent), _recall(step, manifest, old, incumbent)]
+    findings = [gate.coverage(candidate, incumbent), recall]
     if faults := " ".join(finding.words for finding in findings if not finding.passed):
         step.folder.parent.joinpath(REFUSAL).write_text(f"{manifest.built_from} {faults}", "utf-8")
         raise HeldBack(
@@ -203,10 +206,10 @@ def histories(step: Step, out: Path, config: StageConfig) -> Facts:
     return {ROWS: write_histories(_published(step), histories_in(files, ids))}
 
 
-def _export_files(step: Step) -> dict[str, Path]:
+def _export_files(step: Step) -> dict[str, File]:
     refresh = step.project.settings.refresh
     names = {"neighbours": refresh.export_neighbours, "vectors": refresh.export_vectors}
-    return {table: step.project.root / name for table, name in names.items() if name}
+    return {table: place_of(name, step.project.root) for table, name in names.items() if name}
 
 
 def _in_service(step: Step) -> dict[str, str]:
@@ -233,8 +236,8 @@ def exports(step: Step, out: Path, config: StageConfig) -> Facts:
             if table == "vectors"
             else published_neighbours(published, DEPTH)
         )
-        refuse_input(step.project, file)
-        write_table(rows, file)
+        check_target(step.project, file)
+        write_table(rows, file, step.project)
     return {table: str(file) for table, file in files.items()}
 
 

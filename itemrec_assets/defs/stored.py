@@ -14,8 +14,6 @@ from itemrec_assets.defs.models import model_named, similarity_of
 from itemrec_assets.defs.stage import Snapshot, Stage, Step
 from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.comparison import Comparison
-from itemrec_assets.interactions import window
-from itemrec_assets.interactions.splits import PAIRS
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
@@ -57,8 +55,8 @@ def stored_table(
             return pl.scan_parquet(files, glob=False).sort(pl.all())
         case "positives":
             step = _built(snapshot, filtered_positives if split else all_positives, split)
-            rows = pl.scan_parquet(step.folder / "positives.parquet", glob=False)
-            return rows.select("user_id", "track_id", "timestamp")
+            training = training_of(step) if split else all_training(step)
+            return training.scan("positives").select("user_id", "track_id", "timestamp")
         case "pairs":
             return _pairs(snapshot, split)
     model = model or ("itemx" if table == "vectors" else "served")
@@ -71,11 +69,10 @@ def stored_table(
 def _pairs(snapshot: Snapshot, split: date | None) -> pl.LazyFrame:
     if split:
         step = _built(snapshot, cooccurrences, split)
-        training, pairs = training_of(step), pl.read_parquet(step.folder / PAIRS, glob=False)
+        training = training_of(step, step.folder)
     else:
         training = all_training(_built(snapshot, all_positives, None))
-        pairs = window.cooccurrences(training.positives, training.window, training.compute)
-    return exports.pairs_table(pairs, training.tracks["track_id"])
+    return exports.pairs_table(training.cooccurrences, training.tracks["track_id"])
 
 
 def _of_split(step: Step, table: str, model: str, n: int) -> pl.LazyFrame:
@@ -87,7 +84,7 @@ def _of_split(step: Step, table: str, model: str, n: int) -> pl.LazyFrame:
     embedding = getattr(similarity, "embedding", similarity)
     if not isinstance(embedding, Embedding):
         raise ItemrecError(f"{model} has no vectors. Export its neighbours instead.")
-    return exports.vectors_table(ids.filter(embedding.known), embedding.vectors[embedding.known])
+    return exports.vectors_table(ids, embedding.vectors, embedding.known)
 
 
 def _of_published(project: Project, table: str, model: str, n: int) -> pl.LazyFrame:
