@@ -14,6 +14,7 @@ from itemrec_assets.defs.models import model_named, similarity_of
 from itemrec_assets.defs.stage import Snapshot, Stage, Step
 from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.comparison import Comparison
+from itemrec_assets.models.all_neighbours import all_neighbours
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
@@ -77,9 +78,9 @@ def _pairs(snapshot: Snapshot, split: date | None) -> pl.LazyFrame:
 
 def _of_split(step: Step, table: str, model: str, n: int) -> pl.LazyFrame:
     training, similarity = training_of(step), similarity_of(step, model)
-    ids, threads = training.tracks["track_id"], training.compute.threads
+    ids = training.tracks["track_id"]
     if table == "neighbours":
-        lists = similarity.neighbours(np.arange(len(ids)), training.played, n, threads)
+        lists = all_neighbours(similarity, training.played, n, training.compute)
         return exports.neighbours_table(ids, lists, n)
     embedding = getattr(similarity, "embedding", similarity)
     if not isinstance(embedding, Embedding):
@@ -97,9 +98,7 @@ def _of_published(project: Project, table: str, model: str, n: int) -> pl.LazyFr
         return exports.published_neighbours(published, n)
     tracks, vectors, _ = read_version(published, published.require_current())
     every = np.ones(len(tracks), bool)
-    lists = Embedding(vectors, every).neighbours(
-        np.arange(len(tracks)), every, n, project.compute.threads
-    )
+    lists = all_neighbours(Embedding(vectors, every), every, n, project.compute)
     return exports.neighbours_table(tracks["track_id"], lists, n, published.withdrawn())
 
 
