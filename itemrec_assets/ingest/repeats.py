@@ -43,8 +43,9 @@ def write_runs(
     query = f"SELECT epoch_us(timestamp) AS time, hash({COLUMNS}) AS hash FROM {parquet(files)}"
     totals = []
     for number, batch in enumerate(db.sql(query).to_arrow_reader(HASHES_AT_ONCE)):
-        np.save(shard / f"{month}-{number}.npy", np.sort(batch["hash"].to_numpy()))
-        rows = pl.DataFrame(batch).with_columns(pl.col("hash") // 2**DIGEST_SHIFT)
+        rows = pl.DataFrame(batch)  # pyarrow's own ways to and from NumPy import pandas
+        np.save(shard / f"{month}-{number}.npy", np.sort(rows["hash"].to_numpy()))
+        rows = rows.with_columns(pl.col("hash") // 2**DIGEST_SHIFT)
         totals.append(
             rows.group_by(day=pl.col("time") // MICROS_A_DAY).agg(
                 pl.len().cast(pl.Int64), pl.sum("hash"), first=pl.min("time"), last=pl.max("time")
@@ -61,7 +62,7 @@ def write_repeats(runs: Sequence[Path], out: Path) -> bool:
     with pq.ParquetWriter(out, TABLE, use_dictionary=False) as writer:
         for hashes in _merged(runs):
             if len(twice := np.unique(hashes[1:][hashes[1:] == hashes[:-1]])):
-                writer.write_table(pa.table([twice], schema=TABLE))
+                writer.write_table(pl.DataFrame({"repeated": twice}).to_arrow())
                 found = True
     if not found:
         out.unlink()
