@@ -14,6 +14,7 @@ from itemrec_assets.defs.models import model_named, similarity_of
 from itemrec_assets.defs.stage import Snapshot, Stage, Step
 from itemrec_assets.defs.window import cooccurrences
 from itemrec_assets.evaluation.comparison import Comparison
+from itemrec_assets.ingest.events import event_files
 from itemrec_assets.models.all_neighbours import all_neighbours
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.errors import ItemrecError
@@ -51,7 +52,8 @@ def stored_table(
             return pl.LazyFrame(rejects, {"file": str, "line": int, "reason": str}, orient="row")
         case "events":
             periods = [day for day in snapshot.calendar if day < (split or date.max)]
-            files = [_built(snapshot, events, day).folder / "events.parquet" for day in periods]
+            folders = [_built(snapshot, events, day).folder for day in periods]
+            files = [file for folder in folders for file in event_files(folder)]
             _require_split(snapshot, split)
             return pl.scan_parquet(files, glob=False).sort(pl.all())
         case "positives":

@@ -12,7 +12,7 @@ from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import link_file
 from itemrec_assets.project.stamps import digest
 
-LEAST_LINKED = 10**15
+LEAST_LINKED = 50_000
 """Files of fewer events are joined, since opening each would cost more than copying it."""
 
 
@@ -33,7 +33,7 @@ def write_events(sources: Sources, start: date, end: date, out: Path, compute: C
     ready = dict(_ready_made(sources, days))
     for number, file in enumerate(ready, 1):
         link_file(file, out / f"part-{number:05}.parquet")
-    rest = out / "events.parquet"
+    rest = out / "part-00000.parquet"
     with compute.duckdb() as db:
         db.execute("SET preserve_insertion_order = false")
         db.execute(f"COPY ({sources.events(days, without=ready)}) TO {literal(rest)} ({PARQUET})")
