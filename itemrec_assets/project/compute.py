@@ -97,6 +97,8 @@ class Compute:
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:
         """Private, and removed afterwards: by the next run, if this one is killed."""
+        if self.scratch:
+            self.scratch.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=UNFINISHED, dir=self.scratch) as folder:
             yield Path(folder)
 
