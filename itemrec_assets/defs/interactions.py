@@ -122,7 +122,7 @@ def nothing_crosses_the_cutoff(step: Step) -> str | None:
 
 @stage(
     group="interactions",
-    kinds=("duckdb", "parquet"),
+    kinds=("polars", "parquet"),
     per="split",
     deps=(merged_positives, track_features),
     settings=FILTER_SETTINGS,

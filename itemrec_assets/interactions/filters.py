@@ -35,9 +35,13 @@ POSITIVES = (
     Column("user", "INTEGER", "The user's number"),
     Column("track", "INTEGER", "The track's row in tracks.parquet"),
 )
+COLUMNS = {
+    "positives": [column.name for column in POSITIVES],
+    "listens": ["user_id", "listener", "user", "track", "timestamp", "positive"],
+}  # `forget` finds a person's rows by user_id
+TRACK_ROWS = "track_rows.npy"  # in the scratch folder: each catalogue track's row in tracks.parquet
 FEWEST_WARM_TRACKS = 3  # a seed, a partner and a rival
 BYTES_A_LISTEN, BYTES_A_TRACK = 130, 400  # of memory, for one shard and the whole catalogue
-LISTENS = ("user_id", "listener", "user", "track", "timestamp", "positive")
 
 
 class FunnelStep(NamedTuple):
@@ -89,9 +93,9 @@ def filter_positives(
         in_split = census.touched | tracks["listed"].to_numpy()
         in_split |= _in_test(merged, tracks.select("track_id"), compute)
         write(_counted(tracks, census, kept).filter(in_split), out / "tracks.parquet")
-        np.save(rows := scratch / "rows.npy", in_split.cumsum(dtype=np.int32) - 1)
+        np.save(scratch / TRACK_ROWS, in_split.cumsum(dtype=np.int32) - 1)
         firsts = np.cumsum([(0, 0), *census.sizes[:-1]], axis=0).tolist()
-        list(compute.map(partial(write_shard, sieve, rows, out), zip(shards, firsts, strict=True)))
+        list(compute.map(partial(write_shard, sieve, out), zip(shards, firsts, strict=True)))
     return funnel
 
 
@@ -99,9 +103,7 @@ def funnel_table(funnel: Sequence[FunnelStep]) -> str:
     return table(["Step", "Rows", "Listeners", "Tracks"], funnel)
 
 
-def write_shard(
-    sieve: Sieve, track_rows: Path, out: Path, job: tuple[Shard, list[int]], compute: Compute
-) -> None:
+def write_shard(sieve: Sieve, out: Path, job: tuple[Shard, list[int]], compute: Compute) -> None:
     """Its listeners and users are numbered on from those of the shards before it."""
     shard, (first_listener, first_user) = job
     listeners, ids = shard.read("listeners"), shard.track_ids()
@@ -110,18 +112,12 @@ def write_shard(
         "track_id": pl.lit(ids["track_id"]).gather("track"),
         "listener": pl.col("listener") + first_listener,
         "user": pl.lit(listeners["user"] + first_user).gather("listener"),
-        "track": pl.lit(pl.Series(np.load(track_rows))).gather("track"),
+        "track": pl.lit(pl.Series(np.load(shard.scratch / TRACK_ROWS))).gather("track"),
     }
     positives = shard.read("positives")
-    for name, rows, columns in (
-        ("listens", shard.read("listens"), LISTENS),
-        (
-            "positives",
-            positives.filter(sieve.passes(shard, positives)),
-            [c.name for c in POSITIVES],
-        ),
-    ):
-        stored = rows.select(**{column: numbers.get(column, column) for column in columns})
+    positives = positives.filter(sieve.passes(shard, positives))
+    for name, rows in (("listens", shard.read("listens")), ("positives", positives)):
+        stored = rows.select(**{column: numbers.get(column, column) for column in COLUMNS[name]})
         write(stored, out / f"{name}-{shard.number:05}.parquet")
 
 

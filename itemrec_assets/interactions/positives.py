@@ -70,6 +70,7 @@ def merge_positives(log: Log, settings: PositiveSettings, out: Path, compute: Co
 def merge_shard(
     settings: PositiveSettings, tested: bool, out: Path, shard: tuple[int, Log], compute: Compute
 ) -> None:
+    """`tested` says whether the whole log has a test side, where this shard may have no events."""
     number, log = shard
     with compute.duckdb() as db:
         db.execute(f"CREATE TYPE event_kind AS ENUM {EVENT_KINDS}")

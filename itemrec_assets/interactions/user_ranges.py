@@ -23,7 +23,7 @@ def range_starts(events: Sequence[Path], shards: int, compute: Compute) -> list[
     }
     with compute.duckdb() as db:
         [(starts,)] = db.execute(query, parameters).fetchall()
-    return sorted(set(starts))
+    return sorted(set(starts or ()))
 
 
 def deal(

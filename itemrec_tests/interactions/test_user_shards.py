@@ -9,7 +9,7 @@ from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.interactions.splits import write_split
 from itemrec_assets.interactions.user_ranges import deal, range_starts
 from itemrec_assets.project.compute import Compute
-from itemrec_assets.project.errors import TooLarge
+from itemrec_assets.project.errors import NotFeasible, TooLarge
 from itemrec_assets.project.stamps import content_digest
 from itemrec_assets.project.tables import EVENT_KINDS, EVENTS
 from itemrec_tests.worked import (
@@ -107,6 +107,11 @@ def test_a_user_who_outweighs_the_budget_is_refused(tmp_path):
     pl.read_parquet(given.train)[[0] * 300_000].write_parquet(many := tmp_path / "many.parquet")
     with pytest.raises(TooLarge, match="Merging one shard's events needs"):
         write_split(given._replace(train=[many]), settings(), tmp_path, Compute(1, 50_000_000))
+
+
+def test_an_empty_log_in_shards_is_too_little(tmp_path, in_shards):
+    with pytest.raises(NotFeasible, match="too little"):
+        in_shards(log(tmp_path, [], tracks=[{"track_id": "a"}]), 2)
 
 
 def test_a_track_that_everyone_plays_is_capped_across_shards(tmp_path, in_shards):
