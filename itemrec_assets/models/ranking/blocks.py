@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 Places = NDArray[np.intp]
 
 SEEDS_A_BLOCK = 384
-BLOCKS_A_BATCH = 128
+BLOCKS_A_THREAD = 16  # in a batch
 BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
 
 
@@ -50,9 +50,9 @@ def map_pairs(
         progress(f"Ranking: {span.start:,} of {len(seeds):,} tracks")
         return work(candidates_of(Block(evidence, seeds[order[span]].astype(np.int32))))
 
-    blocks = spans(len(seeds), SEEDS_A_BLOCK)
-    for batch in (blocks[span] for span in spans(len(blocks), BLOCKS_A_BATCH)):
-        results = map_threads(one_block, batch, evidence.training.compute.threads)
+    blocks, threads = spans(len(seeds), SEEDS_A_BLOCK), evidence.training.compute.threads
+    for batch in (blocks[span] for span in spans(len(blocks), BLOCKS_A_THREAD * threads)):
+        results = map_threads(one_block, batch, threads)
         yield order[batch[0].start : batch[-1].stop], results
 
 

@@ -9,6 +9,7 @@ from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK, top_of_rows
 from itemrec_assets.models.ranking.block import Reached
 from itemrec_assets.models.ranking.blocks import map_pairs
+from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import Examples, Network
@@ -38,10 +39,17 @@ def examples_of(
             signals = signals.reshape(len(names), -1).take(flat, axis=1)
         return Examples(signals.transpose(1, 0, 2), shares, stands_for)
 
-    parts = [
-        part for _, batch in map_pairs(block_examples, evidence, names, seeds) for part in batch
-    ]
-    return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    shape = len(seeds), SAMPLED if sampled else CANDIDATES
+    examples = Examples(
+        np.empty((len(seeds), len(names), shape[1]), np.float32), *np.empty((2, *shape), np.float32)
+    )
+    filled = 0
+    for _, batch in map_pairs(block_examples, evidence, names, seeds):
+        for part in batch:
+            span = slice(filled, filled := filled + len(part.shares))
+            for whole, some in zip(examples, part, strict=True):
+                whole[span] = some
+    return examples
 
 
 def _sample(
