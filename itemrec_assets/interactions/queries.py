@@ -38,3 +38,16 @@ def write(rows: pl.DataFrame, out: Path) -> None:
 
 def count_rows(tables: Sequence[Path]) -> int:
     return sum(pq.read_metadata(table).num_rows for table in tables)
+
+
+def batches(tables: Sequence[Path], rows: int) -> list[list[Path]]:
+    """Runs of the files, each closed once it has `rows` rows."""
+    runs: list[list[Path]] = []
+    filled = rows
+    for table in tables:
+        if filled >= rows:
+            runs.append([])
+            filled = 0
+        runs[-1].append(table)
+        filled += count_rows([table])
+    return runs

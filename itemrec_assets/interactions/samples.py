@@ -9,48 +9,54 @@ from typing import NamedTuple
 import polars as pl
 
 from itemrec_assets.interactions.positives import Log
-from itemrec_assets.interactions.queries import copy, count_rows, names, sql
+from itemrec_assets.interactions.queries import batches, copy, count_rows, names, sql
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import PositiveSettings
 
+ROWS_A_BATCH = 10_000_000
+
 
 class Sample(NamedTuple):
-    tables: list[Path]
-    """One for each table that was sampled."""
+    tables: Sequence[Sequence[Path]]
+    """The files of each table that was sampled."""
     share: float
     """Of the users."""
 
 
-def sample_users(tables: Sequence[Path], most: int, out: Path, compute: Compute) -> Sample:
+def sample_users(
+    tables: Sequence[Sequence[Path]], most: int, out: Path, compute: Compute
+) -> Sample:
     """All the rows of as many users as have about `most`, in `out` unless that is everyone."""
-    if count_rows(tables) <= most:
-        return Sample(list(tables), 1)
-    users = out / "users.parquet"
+    files, users = [file for table in tables for file in table], out / "users.parquet"
+    if count_rows(files) <= most:
+        return Sample(tables, 1)
     with compute.duckdb() as db:
-        copy(db, sql("sampled_users"), users, tables=names(tables), most=most)
-    jobs = [(table, out / f"sample-{number}.parquet") for number, table in enumerate(tables)]
-    sampled = list(compute.map(partial(copy_rows_of, users), jobs))
+        copy(db, sql("sampled_users"), users, tables=names(files), most=most)
+    sampled = []
+    for number, table in enumerate(tables):
+        work = partial(copy_rows_of, users, out / str(number))
+        sampled.append(list(compute.map(work, enumerate(batches(table, ROWS_A_BATCH)))))
     return Sample(sampled, pl.read_parquet(users, glob=False)["share"][0])
 
 
-def copy_rows_of(users: Path, job: tuple[Path, Path], compute: Compute) -> Path:
-    table, out = job
-    query = "FROM read_parquet($table) AS given SEMI JOIN read_parquet($users) USING (user_id)"
+def copy_rows_of(users: Path, out: Path, batch: tuple[int, list[Path]], compute: Compute) -> Path:
+    number, files = batch
+    query = "FROM read_parquet($files) AS given SEMI JOIN read_parquet($users) USING (user_id)"
     with compute.duckdb() as db:
-        copy(db, query, out, table=str(table), users=str(users))
-    return out
+        copy(db, query, file := out / f"{number}.parquet", files=names(files), users=str(users))
+    return file
 
 
 def sample_log(log: Log, most: int, out: Path, compute: Compute) -> tuple[Log, float]:
     """The same users on both sides of the cutoff, with just their tracks; and their share."""
-    events, share = sample_users([*log.train, *log.test], most, out, compute)
+    (train, test), share = sample_users([log.train, log.test], most, out, compute)
     if share == 1:
         return log, share
     catalogue = out / "catalogue.parquet"
     query = "FROM read_parquet($catalogue) AS t SEMI JOIN read_parquet($events) USING (track_id)"
     with compute.duckdb() as db:
-        copy(db, query, catalogue, catalogue=str(log.catalogue), events=names(events))
-    return Log(events[: len(log.train)], events[len(log.train) :], catalogue), share
+        copy(db, query, catalogue, catalogue=str(log.catalogue), events=names([*train, *test]))
+    return Log(train, test, catalogue), share
 
 
 def filters_for_sample(settings: PositiveSettings, share: float) -> PositiveSettings:

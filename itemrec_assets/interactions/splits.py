@@ -81,10 +81,10 @@ def keep(matrix: sparse.csr_array, rows: Mask, columns: Mask) -> sparse.csr_arra
 
 def write_test_pairs(merged: Path, training: Training, out: Path, users: Users = "all") -> float:
     """Slides the window over test positives, warm or not. Returns the share of users sampled."""
-    compute = training.compute
+    compute, test = training.compute, held_out_files(merged)
     with compute.scratch_folder() as scratch:
-        files, share = sample_users(held_out_files(merged), MOST_TEST_POSITIVES, scratch, compute)
-        rows = pl.read_parquet(files, glob=False, memory_map=False)
+        [files], share = sample_users([test], MOST_TEST_POSITIVES, scratch, compute)
+        rows = pl.read_parquet(list(files), glob=False, memory_map=False)
     if users != "all":
         ids = rows["user_id"].unique().to_list()
         validation = [id_ for id_ in ids if zlib.crc32(id_.encode()) % VALIDATION_ONE_IN == 0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from itemrec_assets.interactions.queries import PARQUET, count_rows, names
+from itemrec_assets.interactions.queries import PARQUET, batches, count_rows, names
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import replacing_folder
 
@@ -30,8 +30,8 @@ def deal(
     events: Sequence[Path], starts: Sequence[str], out: Path, compute: Compute
 ) -> list[list[Path]]:
     """Copies each event, once, to a file of its range under `out`. Returns each range's files."""
-    batches = _batches(events, count_rows(events) // (len(starts) + 1))
-    jobs = [(batch, out / str(number)) for number, batch in enumerate(batches)]
+    rows = count_rows(events) // (len(starts) + 1)  # or each small file leaves a tiny one a shard
+    jobs = [(batch, out / str(number)) for number, batch in enumerate(batches(events, rows))]
     list(compute.map(partial(deal_batch, starts), jobs))
     return [
         [file for _, folder in jobs for file in sorted(folder.glob(f"shard={shard}/*.parquet"))]
@@ -49,19 +49,6 @@ def deal_batch(starts: Sequence[str], job: tuple[list[Path], Path], compute: Com
                 TO $out ({PARQUET}, PARTITION_BY shard)""",
             {"events": names(events), "out": str(draft), **bounds},
         ).fetchall()
-
-
-def _batches(events: Sequence[Path], rows: int) -> list[list[Path]]:
-    """Short periods go together, or each would leave a tiny file for each shard."""
-    batches: list[list[Path]] = []
-    filled = rows
-    for file in events:
-        if filled >= rows:
-            batches.append([])
-            filled = 0
-        batches[-1].append(file)
-        filled += count_rows([file])
-    return batches
 
 
 def _shard_between(first: int, last: int) -> str:
