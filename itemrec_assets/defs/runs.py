@@ -23,10 +23,11 @@ from itemrec_assets.defs import (
 )
 from itemrec_assets.defs.assets import ProjectFolder, asset_of
 from itemrec_assets.defs.graph import stages_of
-from itemrec_assets.defs.stage import Snapshot, Stage, StageConfig, Step
+from itemrec_assets.defs.stage import ROWS, Snapshot, Stage, StageConfig, Step
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
+from itemrec_assets.publishing.capacity import require_capacity
 from itemrec_assets.publishing.webhook import announcing_failure
 
 logger = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ class Runner:
                 self._build(library.STAGES)
                 return
             self._ingest()
+            self._require_capacity()
             for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
                 self._build([interactions.test_pairs], step.partition)
                 built = self._now().step(step.stage, step.partition)
@@ -71,6 +73,8 @@ class Runner:
             raise ItemrecError("There is no log to split. Add an [[events]] table with its path.")
         with self._session():
             self._ingest()
+            if target is evaluation.comparison:
+                self._require_capacity()
             cutoffs = self._now().cutoffs_between(first, last)
             for cutoff in cutoffs:
                 self._build([target], cutoff)
@@ -104,6 +108,10 @@ class Runner:
                     [ingest.events], dict(zip(RANGE_TAGS, (keys[0], keys[-1]), strict=True))
                 )
         self._build([features.track_features])
+
+    def _require_capacity(self) -> None:
+        counted = (features.track_features, ingest.source_files)
+        require_capacity(self.project, *(self._now().step(stage).facts[ROWS] for stage in counted))
 
     def _build(
         self,

@@ -9,6 +9,7 @@ from itemrec_assets.evaluation.recall import figures_of_lists
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import Lists, top_of_rows
 from itemrec_assets.models.similarity import Embedding, blocks
+from itemrec_assets.project.directions import lengths_of
 from itemrec_assets.project.similarity import FUNCTIONS, similarity
 
 SCORES = 300_000_000
@@ -24,7 +25,7 @@ def compare_functions(embedding: Embedding, split: Split) -> dict[str, Bias]:
     """On a sample of the seeds, the same for each function."""
     candidates = np.flatnonzero(split.training.played)
     seeds = Seeds.of(split, max(500, SCORES // len(candidates))).all
-    lengths = np.linalg.norm(embedding.vectors, axis=1)
+    lengths = lengths_of(embedding.vectors)
     columns = embedding.vectors[candidates].T
     parts: dict[str, list[Lists]] = {function: [] for function in FUNCTIONS}
     for some in blocks(seeds, len(candidates)):

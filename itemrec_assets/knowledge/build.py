@@ -13,6 +13,8 @@ from itemrec_assets.knowledge.statements import Statements
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.knowledge import KnowledgeSettings
 
+BYTES_A_TRACK = 1600
+
 log = logging.getLogger(__name__)
 
 
@@ -20,6 +22,8 @@ def build_graph(
     catalogue: Path, settings: KnowledgeSettings, root: Path, out: Path, compute: Compute
 ) -> dict[str, int]:
     """Writes the tables of `Graph` into the folder `out`, and returns counts to show."""
+    count = pl.scan_parquet(catalogue, glob=False).select(pl.len()).collect().item()
+    compute.require(f"The graph of {count:,} tracks", count * BYTES_A_TRACK)
     statements = read_statements(settings, root, compute)
     tracks = pl.read_parquet(catalogue, columns=COLUMNS, glob=False)
     graph = _join(tracks, statements, settings.settle)

@@ -146,5 +146,6 @@ COUNTS = Recipe(
         "radius": Between(2, 60, log=True),
         "weights": OneOf(("none", "harmonic", "linear")),
     },
+    keeps_histories=True,
     version="2",
 )

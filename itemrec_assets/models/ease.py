@@ -46,4 +46,5 @@ EASE = Recipe(
     DenseProduct,
     defaults={"lambda": 700.0},
     space={"lambda": Between(10.0, 10_000.0, log=True)},
+    keeps_histories=True,
 )

@@ -40,5 +40,7 @@ class Recipe:
     defaults: Parameters = field(default_factory=dict)
     space: Mapping[str, Between | OneOf] = field(default_factory=dict)
     """What tuning may try for the parameters that it searches."""
+    keeps_histories: bool = False
+    """What it stores holds listeners' tracks, unnamed, so it goes when a user is forgotten."""
     version: str = "1"
     """Raise it when a change to the code should make stored models stale."""

@@ -5,7 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from itemrec_assets.ingest.sources import read_sources
-from itemrec_assets.project.files import replacing_file
+from itemrec_assets.models.recipes import RECIPES
+from itemrec_assets.project.files import remove_folder, replacing_file
 from itemrec_assets.project.layout import Project
 from itemrec_assets.serving.histories import forget_history
 from itemrec_assets.serving.versions import Published
@@ -25,6 +26,8 @@ def forget(project: Project, user_id: str) -> bool:
         for table in list(project.warehouse.rglob("*.parquet")):
             if not table.is_relative_to(project.source_cache):
                 found |= _erase(table, user_id)
+        for name in (name for name, recipe in RECIPES.items() if found and recipe.keeps_histories):
+            remove_folder(project.warehouse / name)
         cache, compute = project.source_cache, project.compute
         read_sources(project.settings, project.root, cache, compute, project.forgotten)
     return found

@@ -110,6 +110,15 @@ def test_a_model_that_did_not_fit_is_trained_once_the_budget_allows(project):
     assert "ease is trained" in itemrec("-C", project, *words).stdout
 
 
+def test_a_run_that_cannot_fit_says_so_before_it_trains(project):
+    itemrec("-C", project, "run")
+    edit(project, "threads = 1", "threads = 1\nmemory_gb = 0.001")
+    edit(project, "factors = 16", "factors = 1024")
+    said = itemrec("-C", project, "run", code=1).stderr
+    assert "tracks and 1024 factors needs 0.6 GB of memory" in said
+    assert "Building" not in said
+
+
 def test_filters_that_leave_nothing_show_the_funnel(project):
     edit(project, "min_users_per_track = 5", "min_users_per_track = 5000")
     message = itemrec("-C", project, "run", code=1).stderr

@@ -149,6 +149,7 @@ def test_a_forgotten_user_stays_gone(project):
     itemrec("-C", project, "for-user", user)
     assert "Erased" in itemrec("-C", project, "forget", user).stdout
     assert not is_stored()
+    assert not [*project.glob("warehouse/counts/*"), *project.glob("warehouse/ease/*")]
     itemrec("-C", project, "for-user", user, code=1)
 
     (project / "logs/1.parquet").touch()

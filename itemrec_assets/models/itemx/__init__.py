@@ -20,15 +20,16 @@ from itemrec_assets.models.recipe import Between, Fit, Parameters, Recipe
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.settings import ModelSettings
 
-__all__ = ["GROUPS", "ITEMX", "groups_of", "memory_needed", "resume"]
+__all__ = ["GROUPS", "ITEMX", "groups_of", "memory_to_fit", "resume"]
 
 BYTES_A_FACTOR, BYTES_A_TRACK = 8, 700
 BYTES_A_LISTEN = 80  # of the one shard that is read at a time
 
 
-def memory_needed(tracks: int, factors: int) -> int:
-    """The bytes that a fit holds for the model and the catalogue, however long the log is."""
-    return tracks * (BYTES_A_FACTOR * factors + BYTES_A_TRACK)
+def memory_to_fit(tracks: int, factors: int, listens: int) -> int:
+    """The bytes of the model, the catalogue and one shard of listens."""
+    shard = BYTES_A_LISTEN * min(listens, ROWS_A_SHARD)
+    return tracks * (BYTES_A_FACTOR * factors + BYTES_A_TRACK) + shard
 
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
@@ -56,8 +57,7 @@ def _fit(
     start: Path | None,
     keep: Path | None,
 ) -> tuple[Embedding, tuple[float, ...]]:
-    size = memory_needed(len(training), settings.factors)
-    size += BYTES_A_LISTEN * min(training.count("listens"), ROWS_A_SHARD)
+    size = memory_to_fit(len(training), settings.factors, training.count("listens"))
     training.compute.require(f"itemx for {len(training):,} tracks", size)
     state = State.load(start, recipe_of(settings, parameters), training) if start else None
     with training.compute.scratch_folder() as folder:

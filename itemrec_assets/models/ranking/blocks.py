@@ -24,16 +24,20 @@ Places = NDArray[np.intp]
 SEEDS_A_BLOCK = 384
 BLOCKS_A_THREAD = 16  # in a batch
 BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
+BYTES_A_THREAD = 150_000_000  # beyond the first two, which those figures include
 
 
-def memory_to_rank(tracks: int, factors: int, listens: int = 0) -> int:
+def memory_to_rank(tracks: int, factors: int, listens: int) -> int:
     """The bytes held at the peak. Where there is audio, its factors count too."""
     return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
 
 
-def require_room(training: Training, factors: int) -> None:
+def require_room(training: Training, factors: int) -> int:
+    """Returns how many threads there is room for, which changes no list."""
+    compute = training.compute
     size = memory_to_rank(len(training), factors, training.count("listens"))
-    training.compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
+    compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
+    return min(compute.threads, 2 + (compute.room - size) // BYTES_A_THREAD)
 
 
 def map_pairs(
@@ -43,6 +47,7 @@ def map_pairs(
 
     `names` are the signals that it will measure.
     """
+    threads = evidence.once(_threads)
     evidence.once(_make_tables, tuple(names))
     order = np.lexsort([evidence.groups(level).of_track[seeds] for level in ("album", "artist")])
 
@@ -50,17 +55,21 @@ def map_pairs(
         progress(f"Ranking: {span.start:,} of {len(seeds):,} tracks")
         return work(candidates_of(Block(evidence, seeds[order[span]].astype(np.int32))))
 
-    blocks, threads = spans(len(seeds), SEEDS_A_BLOCK), evidence.training.compute.threads
+    blocks = spans(len(seeds), SEEDS_A_BLOCK)
     for batch in (blocks[span] for span in spans(len(blocks), BLOCKS_A_THREAD * threads)):
         results = map_threads(one_block, batch, threads)
         yield order[batch[0].start : batch[-1].stop], results
 
 
+def _threads(evidence: Evidence) -> int:
+    embedding = evidence.embedding
+    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
+    return require_room(evidence.training, embedding.vectors.shape[1] + audio)
+
+
 def _make_tables(evidence: Evidence, names: tuple[str, ...]) -> None:
     """Threads that took the signals in one order would queue for the same tables."""
-    embedding, threads = evidence.embedding, evidence.training.compute.threads
-    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
-    require_room(evidence.training, embedding.vectors.shape[1] + audio)
+    threads = evidence.once(_threads)
 
     def measure_one_pair(thread: int) -> None:
         pairs = Pairs(Block(evidence, np.zeros(1, np.int32)), np.zeros((1, 1), np.int32))
