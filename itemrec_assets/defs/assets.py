@@ -94,7 +94,7 @@ def asset_of(stage: Stage, calendar: Calendar) -> dg.AssetsDefinition:
 
 
 @contextmanager
-def reported(log: dg.DagsterLogManager) -> Iterator[None]:
+def reported(log: logging.Logger) -> Iterator[None]:
     """Shows itemrec's progress in the run's log, and a user's error as its message alone."""
 
     class Forward(logging.Handler):

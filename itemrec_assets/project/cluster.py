@@ -65,10 +65,11 @@ class Cluster:
 
     def _check_workers(self, folder: Path) -> None:
         for worker, fault in self.client.run(unfit, VERSION, folder, on_error="return").items():
-            if isinstance(fault, ImportError):
-                fault = f"cannot load itemrec ({fault}). Install it there, with the cluster extra."
-            if isinstance(fault, str):  # any other is of a worker that has just died
-                raise ItemrecError(f"The Dask worker {worker} {fault}")
+            if fault is None or isinstance(fault, OSError):  # it is fit, or has just died
+                continue
+            if isinstance(fault, Exception):
+                fault = f"cannot load itemrec: {fault}. Install it there, with the cluster extra."
+            raise ItemrecError(f"The Dask worker {worker} {fault}")
 
     def _outcome(self, future: Future, job: str) -> Outcome:
         """Dask gives a killed worker's shard to another, and would wait for one for ever."""

@@ -9,7 +9,7 @@ from functools import partial
 
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 
 from itemrec_assets.project import cluster as client_side
 from itemrec_assets.project.compute import Compute
@@ -95,6 +95,19 @@ def test_workers_that_do_not_fit_are_refused(compute, monkeypatch):
     monkeypatch.setattr(client_side, "VERSION", "9.9")
     with pytest.raises(ItemrecError, match=r"has itemrec .* this run has 9\.9"):
         list(compute.map(share, [0]))
+
+
+def test_a_worker_without_itemrec_is_refused(cluster, compute):
+    name = "itemrec_assets.project.worker"
+    with Client(cluster, set_as_default=False) as client:
+        client.run(
+            exec, f"import sys, {name} as kept; sys.kept, sys.modules['{name}'] = kept, None", {}
+        )
+        try:
+            with pytest.raises(ItemrecError, match="cannot load itemrec"):
+                list(compute.map(share, [0]))
+        finally:
+            client.run(exec, f"import sys; sys.modules['{name}'] = sys.kept", {})
 
 
 def test_no_workers_no_scheduler_and_no_extra(tmp_path, monkeypatch):
