@@ -24,7 +24,8 @@ from itemrec_assets.evaluation.report import HEADLINE
 from itemrec_assets.features.audio.encoder import load_encoders
 from itemrec_assets.ingest.parts import File, place_of
 from itemrec_assets.interactions.positives import train_files
-from itemrec_assets.models.ranking.served import DEPTH, Served
+from itemrec_assets.models.ranking.ordering import DEPTH
+from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.project.errors import HeldBack
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.stamps import digest

@@ -7,7 +7,7 @@ import polars as pl
 
 from itemrec_assets.features.audio.columns import audio_vectors, having
 from itemrec_assets.models.audio.library import learn_from_labels, lists_by_sound
-from itemrec_assets.models.ranking.served import DEPTH
+from itemrec_assets.models.ranking.ordering import DEPTH
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.tables import SOUND

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.kernels.threads import map_threads, spans
-from itemrec_assets.models.ranking.block import Block
 from itemrec_assets.models.ranking.candidates import candidates_of
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.listens import entries_held
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import SIGNALS
-from itemrec_assets.models.similarity import Tracks
+from itemrec_assets.models.ranking.walks import Block
+from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.progress import progress
 
 Result = TypeVar("Result")
@@ -32,12 +32,22 @@ def memory_to_rank(tracks: int, factors: int, listens: int) -> int:
     return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
 
 
-def require_room(training: Training, factors: int) -> int:
+def factors_of(embedding: Embedding) -> int:
+    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
+    return embedding.vectors.shape[1] + audio
+
+
+def require_room(training: Training, factors: int, beside: int = 0) -> int:
     """Returns how many threads there is room for, which changes no list."""
     compute = training.compute
-    size = memory_to_rank(len(training), factors, training.count("listens"))
+    size = memory_to_rank(len(training), factors, training.count("listens")) + beside
     compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
     return min(compute.threads, 2 + (compute.room - size) // BYTES_A_THREAD)
+
+
+def by_artist(evidence: Evidence, seeds: Tracks) -> Places:
+    """The order in which seeds are taken, since those of one artist or album share work."""
+    return np.lexsort([evidence.groups(level).of_track[seeds] for level in ("album", "artist")])
 
 
 def map_pairs(
@@ -49,7 +59,7 @@ def map_pairs(
     """
     threads = evidence.once(_threads)
     evidence.once(_make_tables, tuple(names))
-    order = np.lexsort([evidence.groups(level).of_track[seeds] for level in ("album", "artist")])
+    order = by_artist(evidence, seeds)
 
     def one_block(span: slice) -> Result:
         progress(f"Ranking: {span.start:,} of {len(seeds):,} tracks")
@@ -62,9 +72,7 @@ def map_pairs(
 
 
 def _threads(evidence: Evidence) -> int:
-    embedding = evidence.embedding
-    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
-    return require_room(evidence.training, embedding.vectors.shape[1] + audio)
+    return require_room(evidence.training, factors_of(evidence.embedding))
 
 
 def _make_tables(evidence: Evidence, names: tuple[str, ...]) -> None:

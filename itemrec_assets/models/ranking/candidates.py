@@ -9,13 +9,13 @@ from scipy import sparse
 from itemrec_assets.models.index import Index
 from itemrec_assets.models.lists import NO_TRACK, top_of_sparse_rows
 from itemrec_assets.models.ranking import loops
-from itemrec_assets.models.ranking.block import Block, Walk, strongest
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Numbers
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of
 from itemrec_assets.models.ranking.signals import FANS_ARTISTS, FANS_TRACKS, TRACKS
 from itemrec_assets.models.ranking.traits import appeal
+from itemrec_assets.models.ranking.walks import Block, Walk, strongest
 
 Offer = Callable[[Block, int], Numbers]
 

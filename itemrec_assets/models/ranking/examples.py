@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK, top_of_rows
-from itemrec_assets.models.ranking.block import Reached
-from itemrec_assets.models.ranking.blocks import map_pairs
+from itemrec_assets.models.ranking.blocks import by_artist, map_pairs
 from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import Examples, Network
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import measure_all
+from itemrec_assets.models.ranking.walks import Reached
 from itemrec_assets.models.similarity import Tracks
 
 SAMPLED = 64  # candidates a seed
@@ -22,11 +22,21 @@ TOP = 20
 
 
 def examples_of(
-    evidence: Evidence, validation: Split, names: Sequence[str], seeds: Tracks, sampled: bool
+    evidence: Evidence,
+    partners: sparse.csr_array,
+    names: Sequence[str],
+    seeds: Tracks,
+    sampled: bool,
 ) -> Examples:
-    partners = validation.pairs
+    """For distinct seeds, in order of artist."""
+    shape = len(seeds), SAMPLED if sampled else CANDIDATES
+    examples = Examples(
+        np.empty((len(seeds), len(names), shape[1]), np.float32), *np.empty((2, *shape), np.float32)
+    )
+    row_of = np.zeros(len(evidence.training), np.int32)
+    row_of[seeds[by_artist(evidence, seeds)]] = np.arange(len(seeds))
 
-    def block_examples(pairs: Pairs) -> Examples:
+    def fill(pairs: Pairs) -> None:
         own = partners[pairs.block.seeds]
         used = pairs.candidates != NO_TRACK
         hits = used * pairs.look_up(Reached(own, np.arange(len(used), dtype=np.int32)), "track")
@@ -37,18 +47,11 @@ def examples_of(
             shares = np.take_along_axis(shares, places, 1) * stands_for
             flat = places + np.arange(len(used))[:, None] * used.shape[1]
             signals = signals.reshape(len(names), -1).take(flat, axis=1)
-        return Examples(signals.transpose(1, 0, 2), shares, stands_for)
+        rows = row_of[pairs.block.seeds]
+        examples.signals[rows] = signals.transpose(1, 0, 2)
+        examples.shares[rows], examples.stands_for[rows] = shares, stands_for
 
-    shape = len(seeds), SAMPLED if sampled else CANDIDATES
-    examples = Examples(
-        np.empty((len(seeds), len(names), shape[1]), np.float32), *np.empty((2, *shape), np.float32)
-    )
-    filled = 0
-    for _, batch in map_pairs(block_examples, evidence, names, seeds):
-        for part in batch:
-            span = slice(filled, filled := filled + len(part.shares))
-            for whole, some in zip(examples, part, strict=True):
-                whole[span] = some
+    list(map_pairs(fill, evidence, names, seeds))
     return examples
 
 

@@ -7,10 +7,10 @@ from scipy import sparse
 
 from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.ranking import loops, walk_loops
-from itemrec_assets.models.ranking.block import Block, Reached, Walk, cells_of
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 from itemrec_assets.models.ranking.walk_loops import Meetings
+from itemrec_assets.models.ranking.walks import Block, Reached, Walk, cells_of
 
 MEETING_RADIUS = 100
 

@@ -6,10 +6,10 @@ from scipy import sparse
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.models.ranking import loops
-from itemrec_assets.models.ranking.block import Block, Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 from itemrec_assets.models.ranking.pairs import Pairs
+from itemrec_assets.models.ranking.walks import Block, Walk
 
 BRANCHES = 30  # followed at each step
 SECOND_RADIUS = 10

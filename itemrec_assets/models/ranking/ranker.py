@@ -1,17 +1,19 @@
 """The second stage: a ranker that scores candidates, and learning one from validation pairs."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
-from itemrec_assets.interactions.splits import Split
+from itemrec_assets.interactions.splits import Split, keep
 from itemrec_assets.models.lists import NO_TRACK
+from itemrec_assets.models.ranking.blocks import factors_of, require_room
+from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.examples import examples_of, logits_of, recall_of
+from itemrec_assets.models.ranking.examples import SAMPLED, examples_of, logits_of, recall_of
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
 from itemrec_assets.models.ranking.pairs import Pairs
@@ -94,14 +96,19 @@ class Ranker:
 
 def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSettings) -> Ranker:
     """From the split's pairs, given an embedding that was fitted on its training set alone."""
-    seeds = np.flatnonzero(np.diff(validation.pairs.indptr))
+    partners = replace(validation).pairs  # of a copy, so that the split does not keep them all
+    seeds = np.flatnonzero(np.diff(partners.indptr))
     if len(seeds) < FEWEST_SEEDS:
         return Ranker.fixed(f"{len(seeds)} validation seeds are too few to learn from")
     evidence, names = Evidence(validation.training, embedding), tuple(SIGNALS)
     taught, held = _divide(seeds, evidence, settings.seed)
+    cells = len(names) * (SAMPLED * len(taught) + CANDIDATES * len(held))
+    require_room(validation.training, factors_of(embedding), beside=4 * cells)
+    chosen = np.isin(np.arange(partners.shape[0]), np.append(taught, held))
+    partners = keep(partners, chosen, validation.training.played)
     logger.info("Learning the ranker from %d seeds", len(taught))
-    lessons = examples_of(evidence, validation, names, taught, sampled=True)
-    held_out = examples_of(evidence, validation, names, held, sampled=False)
+    lessons = examples_of(evidence, partners, names, taught, sampled=True)
+    held_out = examples_of(evidence, partners, names, held, sampled=False)
     fixed = _fixed_network(names)
     steps = max(FEWEST_STEPS, EPOCHS * len(taught) // SEEDS_A_STEP)
     with threadpool_limits(1, "blas"):

@@ -13,8 +13,6 @@ from itemrec_assets.models.ranking.releases import add_releases
 from itemrec_assets.models.ranking.shards import ranked_lists
 from itemrec_assets.models.similarity import Embedding, Scorer, Similarity, Tracks, batches
 
-__all__ = ["DEPTH", "Served", "published_lists"]
-
 LIST_FILES = ("list_tracks.npy", "list_scores.npy")
 
 

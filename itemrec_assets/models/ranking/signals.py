@@ -14,13 +14,13 @@ from scipy import sparse
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.lists import NO_TRACK, Lists, top_of_rows
 from itemrec_assets.models.ranking import loops, stretches, traits
-from itemrec_assets.models.ranking.block import Walk
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, two_steps
 from itemrec_assets.models.ranking.stretches import one_artist, smooth, trodden, usually
 from itemrec_assets.models.ranking.traits import LATELY, popularity
+from itemrec_assets.models.ranking.walks import Walk
 from itemrec_assets.project.directions import unit
 
 Measure = Callable[[Pairs], np.ndarray]

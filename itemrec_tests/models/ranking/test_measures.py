@@ -9,7 +9,6 @@ from scipy import sparse
 
 from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking.block import Block, Walk, strongest
 from itemrec_assets.models.ranking.candidates import candidates_of
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.groups import Groups
@@ -19,6 +18,7 @@ from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.paths import two_steps
 from itemrec_assets.models.ranking.signals import SIGNALS, measure_all
 from itemrec_assets.models.ranking.stretches import FLOOR, around, one_artist, trodden
+from itemrec_assets.models.ranking.walks import Block, Walk, strongest
 from itemrec_tests.worked import NO_FILTERS, event, plays, split
 
 SESSIONS = NO_FILTERS | {"listener": "session"}

@@ -73,7 +73,8 @@ def test_sampled_candidates_stand_for_them_all(scenes, noise):
     evidence, seeds = Evidence(scenes.training, noise(scenes.training)), np.arange(600)
     seeds = seeds[np.diff(scenes.pairs.indptr) > 0]
     whole, some = (
-        examples.examples_of(evidence, scenes, ["cosine"], seeds, sampled) for sampled in (0, 1)
+        examples.examples_of(evidence, scenes.pairs, ["cosine"], seeds, sampled)
+        for sampled in (0, 1)
     )
     assert some.shares.shape[1] < whole.shares.shape[1]
     assert some.stands_for.sum() == pytest.approx(whole.stands_for.sum(), rel=0.02)
