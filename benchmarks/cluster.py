@@ -89,8 +89,9 @@ def main(events: int = 3_000_000) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         files = write_demo(folder / "given", events=events, clips=True)
-        builds = {"one process, one thread": (here := build(folder / "here", files))}
+        # All three are within it, since Dask gives BLAS one thread in every later process.
         with local_cluster() as cluster:
+            builds = {"one process, one thread": (here := build(folder / "here", files))}
             builds["two workers"] = build_on(cluster, False, folder / "two", files)
             builds["one of them killed"] = build_on(cluster, True, folder / "one", files)
     rows = [
