@@ -22,9 +22,10 @@ from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import ModelSettings
 
-FEWEST_SEEDS, MOST_SEEDS = 300, 40_000
+FEWEST_SEEDS, MOST_SEEDS = 300, 80_000
+HUGE_CATALOGUE = 250_000  # tracks; beyond it, half as many seeds leave room for the evidence
 HELD_OUT_ONE_IN, MOST_HELD_OUT = 5, 2000
-EPOCHS, FEWEST_STEPS = 6, 200
+EPOCHS, FEWEST_STEPS, MOST_STEPS = 6, 200, 3600
 TRUST = 0.75  # in what was learned, against the fixed weights: it steadies a small log's ranker
 IMPORTANCE_SEEDS = 200
 
@@ -110,7 +111,7 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
     lessons = examples_of(evidence, partners, names, taught, sampled=True)
     held_out = examples_of(evidence, partners, names, held, sampled=False)
     fixed = _fixed_network(names)
-    steps = max(FEWEST_STEPS, EPOCHS * len(taught) // SEEDS_A_STEP)
+    steps = min(max(FEWEST_STEPS, EPOCHS * len(taught) // SEEDS_A_STEP), MOST_STEPS)
     with threadpool_limits(1, "blas"):
         network = train(fixed, lessons, steps, settings.seed).blended(fixed.direct, TRUST)
         recall = {
@@ -140,7 +141,8 @@ def _divide(seeds: Tracks, evidence: Evidence, seed: int) -> tuple[Tracks, Track
     memorised them would pass.
     """
     random, artists = np.random.default_rng(seed), evidence.groups("artist")
-    seeds = random.permutation(seeds)[:MOST_SEEDS]
+    most = MOST_SEEDS // 2 if len(evidence.training) > HUGE_CATALOGUE else MOST_SEEDS
+    seeds = random.permutation(seeds)[:most]
     seeds = seeds[np.argsort(random.random(artists.size)[artists.of_track[seeds]], kind="stable")]
     held = min(len(seeds) // HELD_OUT_ONE_IN, MOST_HELD_OUT)
     return seeds[held:], seeds[:held]
