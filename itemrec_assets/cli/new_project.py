@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from itemrec_assets.features.audio.extraction import list_files
@@ -17,7 +16,6 @@ from itemrec_assets.interactions.thresholds import choose_thresholds
 from itemrec_assets.knowledge.sources import graph_inputs_version
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.extras import require_extra
-from itemrec_assets.project.files import UNFINISHED
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.periods import Calendar, choose_unit
 from itemrec_assets.project.settings import PositiveSettings, Settings
@@ -104,8 +102,8 @@ def _thresholds(
     """Also tries the catalogue, so that a fault in it shows now and not at the first run."""
     assert sources.first and sources.last
     compute = project.compute
-    with TemporaryDirectory(prefix=UNFINISHED, dir=project.warehouse) as scratch:
-        events, catalogue = Path(scratch, "events"), Path(scratch, "catalogue.parquet")
+    with compute.scratch_folder() as scratch:
+        events, catalogue = scratch / "events", scratch / "catalogue.parquet"
         write_catalogue(sources, project.settings, project.root, catalogue, compute)
         if summary.rows >= LARGE_EVENTS and summary.users >= LARGE_USERS:
             return project.settings.positives

@@ -7,11 +7,11 @@ from itemrec_assets.defs.stage import CONTENTS, ROWS, Check, Facts, StageConfig,
 from itemrec_assets.ingest.catalogue import catalogue_version, write_catalogue
 from itemrec_assets.ingest.events import write_events
 from itemrec_assets.ingest.sources import Sources, pending, read_sources, stamps_of
-from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
 from itemrec_assets.project.markdown import table
 from itemrec_assets.project.periods import shift
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.project.tables import CATALOGUE, EVENTS
 

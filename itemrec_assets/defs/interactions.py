@@ -23,7 +23,6 @@ from itemrec_assets.interactions.positives import (
     merge_positives,
     train_files,
 )
-from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.interactions.splits import (
     PAIRS,
     TEST_PAIRS,
@@ -35,6 +34,7 @@ from itemrec_assets.interactions.splits import (
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.periods import midnight, shift
+from itemrec_assets.project.rows import count_rows
 
 MERGE_SETTINGS = (
     "positives.min_full_listens",

@@ -11,14 +11,14 @@ import duckdb
 
 from itemrec_assets.ingest.identity import resolved
 from itemrec_assets.ingest.rejects import check_share, joined
-from itemrec_assets.ingest.shards import NO_TRACKS, parquet
+from itemrec_assets.ingest.shards import NO_TRACKS
 from itemrec_assets.ingest.side_tables import IS_MEASURE, Loaded, SideTables
 from itemrec_assets.ingest.sources import CATALOGUE_REJECTS, READER, Sources, stamps_of
-from itemrec_assets.ingest.values import identifier, literal
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import link_file, replacing_file, replacing_folder
 from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.sql import identifier, literal, parquet
 from itemrec_assets.project.stamps import digest
 from itemrec_assets.project.tables import FEATURE_PREFIX
 
@@ -103,7 +103,7 @@ def _build(
     sources: Sources, settings: Settings, root: Path, out: Path, compute: Compute
 ) -> dict[str, int]:
     with compute.duckdb() as db:
-        tables = SideTables(db, settings.catalogue, root, compute.scratch)
+        tables = SideTables(db, settings.catalogue, root, compute)
         tables.load_all()
         rejected = _keep_rejects(tables.loaded, sources, settings.ingest.max_rejected_share)
         _load_heard(db, sources)

@@ -5,11 +5,11 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from itemrec_assets.ingest.shards import COLUMNS, DIGEST_SHIFT, PARQUET, Day, month_of, parquet
+from itemrec_assets.ingest.shards import COLUMNS, DIGEST_SHIFT, Day, month_of
 from itemrec_assets.ingest.sources import Sources
-from itemrec_assets.ingest.values import literal
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import link_file
+from itemrec_assets.project.sql import PARQUET, literal, parquet
 from itemrec_assets.project.stamps import digest
 
 LEAST_LINKED = 50_000

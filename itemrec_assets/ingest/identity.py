@@ -5,8 +5,8 @@ from pathlib import Path
 
 import duckdb
 
-from itemrec_assets.ingest.shards import COLUMNS, MICROS_A_DAY, FileReport, month_files, parquet
-from itemrec_assets.ingest.values import literal
+from itemrec_assets.ingest.shards import COLUMNS, MICROS_A_DAY, FileReport, month_files
+from itemrec_assets.project.sql import literal, parquet
 
 SAME_PLAY_SECONDS = 90
 """Two exports' records of one play start this close: a minute's rounding, and some lag."""

@@ -21,16 +21,10 @@ from itemrec_assets.ingest.layout import Layout, Unrecognised, read_layout
 from itemrec_assets.ingest.parts import Part
 from itemrec_assets.ingest.scan import Scan
 from itemrec_assets.ingest.shards import COLUMNS
-from itemrec_assets.ingest.values import (
-    DAY_AND_MONTH,
-    SERIAL_DAY,
-    identifier,
-    literal,
-    number_reader,
-    order_in_column,
-)
+from itemrec_assets.ingest.values import DAY_AND_MONTH, SERIAL_DAY, number_reader, order_in_column
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.sources import EventSource
+from itemrec_assets.project.sql import identifier, literal
 from itemrec_assets.project.tables import EVENT_KINDS
 
 EARLIEST = datetime(1980, 1, 3, tzinfo=UTC)  # clocks that were never set start in 1970 or 1980

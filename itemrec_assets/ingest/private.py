@@ -14,8 +14,8 @@ from itemrec_assets.ingest.identity import (
     resolved,
 )
 from itemrec_assets.ingest.mapping import PRIVATE
-from itemrec_assets.ingest.shards import COLUMNS, FileReport, month_files, parquet
-from itemrec_assets.ingest.values import literal
+from itemrec_assets.ingest.shards import COLUMNS, FileReport, month_files
+from itemrec_assets.project.sql import literal, parquet
 
 DIGESTS = "private.parquet"
 SLOT = SAME_PLAY_SECONDS * 1_000_000

@@ -14,7 +14,6 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 
 from itemrec_assets.ingest.formats import FORMATS
 from itemrec_assets.ingest.mapping import (
@@ -30,19 +29,14 @@ from itemrec_assets.ingest.private import write_digests
 from itemrec_assets.ingest.rejects import joined, rejects_table
 from itemrec_assets.ingest.repeats import each_once, runs_of, write_repeats, write_runs
 from itemrec_assets.ingest.scan import scanning
-from itemrec_assets.ingest.shards import (
-    NO_TRACKS,
-    PARQUET,
-    Day,
-    FileReport,
-    Shard,
-    parquet,
-)
-from itemrec_assets.ingest.values import define_macros, literal
+from itemrec_assets.ingest.shards import NO_TRACKS, Day, FileReport, Shard
+from itemrec_assets.ingest.values import define_macros
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_folder
 from itemrec_assets.project.progress import progress
+from itemrec_assets.project.rows import count_rows
+from itemrec_assets.project.sql import PARQUET, literal, parquet
 from itemrec_assets.project.tables import EVENT_KINDS
 
 logger = logging.getLogger(__name__)
@@ -96,7 +90,7 @@ def _read_shard(
     before = stamp(shard.file, anew=True)
     with replacing_folder(folder / shard.name) as draft, compute.duckdb() as db:
         define_macros(db)
-        reader = _Reader(db, shard, draft, compute.scratch, forgotten)
+        reader = _Reader(db, shard, draft, compute, forgotten)
         try:
             for part in parts_of(shard.file, shard.source.include):
                 reader.read(part)
@@ -121,11 +115,11 @@ class _Reader:
         db: duckdb.DuckDBPyConnection,
         shard: Shard,
         draft: Path,
-        scratch: Path | None,
+        compute: Compute,
         forgotten: Sequence[str],
     ) -> None:
         self.db, self.shard, self.draft = db, shard, draft
-        self.scratch, self.forgotten = scratch, forgotten
+        self.compute, self.forgotten = compute, forgotten
         self.bins = draft / "bins"
         self.bins.mkdir()
         self.rows = 0
@@ -142,7 +136,7 @@ class _Reader:
             logger.warning("%s is empty", part)
             return
         self.db.execute(f"SET TimeZone = {literal(source.timezone)}")
-        with scanning(self.db, layout, self.scratch, "events") as scan:
+        with scanning(self.db, layout, self.compute, "events") as scan:
             mapping = Mapping(scan, source, self.shard.keep_private, self.forgotten)
             out = self.bins / str(len(self.rejects))
             scan.forget_faults()
@@ -162,7 +156,7 @@ class _Reader:
             if reason == UNKNOWN_EVENT:
                 raise self._unknown_events(mapping, number)
             if reason in ON_PURPOSE + FORMATS[self.shard.source.format].expected:
-                self.left_out[reason] += sum(pq.read_metadata(file).num_rows for file in files)
+                self.left_out[reason] += count_rows(files)
             else:
                 rejected.append(number)
             if reason == PRIVATE:  # out of the way of the months, until `finish` digests them

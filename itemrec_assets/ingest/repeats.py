@@ -20,8 +20,8 @@ from itemrec_assets.ingest.shards import (
     Day,
     FileReport,
     month_of,
-    parquet,
 )
+from itemrec_assets.project.sql import parquet
 
 HASHES_AT_ONCE = 4_000_000
 WORTH_OPENING = 5000  # the fewest hashes to take from a run at once

@@ -1,10 +1,8 @@
 """Any table that a user brings, as SQL over DuckDB's readers, and the line that each row is on."""
 
-import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -12,8 +10,9 @@ import numpy as np
 from itemrec_assets.ingest.columns import JOINER, key
 from itemrec_assets.ingest.layout import MAX_LINE, MAX_NESTING, Layout, split_rows, too_deep
 from itemrec_assets.ingest.staging import Staged, staged
-from itemrec_assets.ingest.values import identifier, literal
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.project.sql import file_literal, identifier, literal
 
 TOO_DEEP = "nested too deeply"
 MAX_MALFORMED = 1_000_000
@@ -24,11 +23,6 @@ MALFORMED = {
     "TOO MANY COLUMNS": "more fields than the header",
     "UNQUOTED VALUE": "a quote out of place",
 }
-
-
-def file_literal(path: Path) -> str:
-    """DuckDB takes every path that it reads for a glob."""
-    return literal(glob.escape(str(path)))
 
 
 class Scan:
@@ -199,10 +193,10 @@ class Scan:
 
 @contextmanager
 def scanning(
-    db: duckdb.DuckDBPyConnection, layout: Layout, scratch: Path | None, section: str
+    db: duckdb.DuckDBPyConnection, layout: Layout, compute: Compute, section: str
 ) -> Iterator[Scan]:
     """`section` is the table of itemrec.toml that messages point to."""
-    with staged(layout, scratch, section) as file:
+    with staged(layout, compute, section) as file:
         try:
             yield Scan(db, layout, file, section)
         except duckdb.Error as error:

@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from itemrec_assets.ingest.parts import File
-from itemrec_assets.ingest.scan import file_literal
 from itemrec_assets.project.sources import EventSource
 from itemrec_assets.project.tables import EVENTS
 
@@ -18,9 +17,6 @@ NO_EVENTS = f"SELECT {', '.join(f'NULL::{c.type} AS {c.name}' for c in EVENTS)} 
 NO_TRACKS = """SELECT '' AS track_id, '' AS title, '' AS artist, '' AS album,
     0::BIGINT AS duration_ms, false AS podcast, 0::BIGINT AS plays, now() AS first_heard
     WHERE false"""
-# Quick to write: ids are too many for a dictionary to pay, and times shrink as differences.
-PARQUET = """FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 64,
-    WRITE_BLOOM_FILTER false"""
 MICROS_A_DAY = 86_400_000_000
 DIGEST_SHIFT = 24  # the digest of some events is the sum of their hashes, less this many bits
 EPOCH = date(1970, 1, 1)
@@ -71,10 +67,6 @@ class Shard:
     def without(self, private_copies: Sequence[int], version: str) -> "Shard":
         """Under a name of its own, since it holds only beside this version of the other files."""
         return replace(self, name=f"{self.name}-{version}", private_copies=private_copies)
-
-
-def parquet(files: Sequence[Path]) -> str:
-    return f"read_parquet([{', '.join(map(file_literal, files))}], hive_partitioning = false)"
 
 
 def month_files(

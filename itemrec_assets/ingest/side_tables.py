@@ -25,9 +25,11 @@ from itemrec_assets.ingest.mapping import NOT_JSON, missing
 from itemrec_assets.ingest.parts import find_parts
 from itemrec_assets.ingest.rejects import rejects_table
 from itemrec_assets.ingest.scan import Scan, scanning
-from itemrec_assets.ingest.values import define_macros, literal, number_reader, order_in_column
+from itemrec_assets.ingest.values import define_macros, number_reader, order_in_column
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.sources import CatalogueSettings
+from itemrec_assets.project.sql import literal
 
 logger = logging.getLogger(__name__)
 
@@ -84,9 +86,9 @@ class SideTables:
         db: duckdb.DuckDBPyConnection,
         settings: CatalogueSettings,
         root: Path,
-        scratch: Path | None,
+        compute: Compute,
     ) -> None:
-        self.db, self.settings, self.root, self.scratch = db, settings, root, scratch
+        self.db, self.settings, self.root, self.compute = db, settings, root, compute
         self.loaded: list[Loaded] = []
         self._cells: list[str] = []
         define_macros(db)
@@ -115,7 +117,7 @@ class SideTables:
     def _load(self, path: str | None, fill: Callable[[Scan], dict[str, str]]) -> None:
         """`fill` makes the table `cells`, takes what it needs, and names the mild faults."""
         for layout in track_layouts(path, self.settings, self.root) if path else ():
-            with scanning(self.db, layout, self.scratch, "catalogue") as scan:
+            with scanning(self.db, layout, self.compute, "catalogue") as scan:
                 self._account(scan, fill(scan))
 
     def _read(self, scan: Scan, columns: Columns, cells: Mapping[str, str]) -> None:

@@ -25,7 +25,6 @@ from itemrec_assets.ingest.shards import (
     Shard,
     days_between,
     month_files,
-    parquet,
 )
 from itemrec_assets.ingest.side_tables import SideTables
 from itemrec_assets.ingest.span import last_steady_day, main_span
@@ -33,6 +32,7 @@ from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import remove_folder, replacing_file, replacing_folder
 from itemrec_assets.project.settings import Settings
+from itemrec_assets.project.sql import parquet
 from itemrec_assets.project.stamps import digest
 
 logger = logging.getLogger(__name__)
@@ -197,7 +197,7 @@ def update_cache(
     version = digest([inputs, consulted])
     if doubted:
         with compute.duckdb() as db:
-            SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
+            SideTables(db, settings.catalogue, root, compute).load_tracks()
             copies = private_copies(db, folder, files)
         # Read again without them, so that neither they nor their tracks stay in the cache.
         again = [s.without(copies[s.name], version) for s in shards if s.name in copies]
@@ -209,7 +209,7 @@ def update_cache(
         sources.repeats = repeats_between(folder, files, draft)
         if _name_tracks(files):
             with compute.duckdb() as db:
-                SideTables(db, settings.catalogue, root, compute.scratch).load_tracks()
+                SideTables(db, settings.catalogue, root, compute).load_tracks()
                 sources.links = link(db, folder, files, draft)
     with replacing_file(folder / INDEX) as draft:
         draft.write_text(sources.model_dump_json(), "utf-8")

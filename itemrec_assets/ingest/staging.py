@@ -6,16 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import numpy as np
 
 from itemrec_assets.ingest.layout import MAX_LINE, Layout, too_long, wrong_encoding
 from itemrec_assets.ingest.parts import IN_BULK, check_unpacked
-from itemrec_assets.project.files import UNFINISHED
-
-UNPACKING = f"{UNFINISHED}unpacked-"
+from itemrec_assets.project.compute import Compute
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Staged:
 
 
 @contextmanager
-def staged(layout: Layout, scratch: Path | None, section: str) -> Iterator[Staged]:
+def staged(layout: Layout, compute: Compute, section: str) -> Iterator[Staged]:
     """Most files are read in place. A copy holds every column, so it never outlives the block."""
     part = layout.part
     file = part.in_place
@@ -44,7 +41,7 @@ def staged(layout: Layout, scratch: Path | None, section: str) -> Iterator[Stage
     if file and is_plain and simple_header and (ready := _survey(layout, file, len(layout.above))):
         yield ready
         return
-    with TemporaryDirectory(prefix=UNPACKING, dir=scratch) as folder:
+    with compute.scratch_folder() as folder:
         copy = Path(folder, *part.keys, "copy")
         copy.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -25,17 +25,6 @@ def define_macros(db: duckdb.DuckDBPyConnection) -> None:
     db.execute(MACROS)
 
 
-def literal(value: object) -> str:
-    """Text as an SQL constant."""
-    if value is None:
-        return "NULL::VARCHAR"
-    return "'" + str(value).replace("'", "''").replace("\0", "") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def number_reader(
     layout: Layout, whole: Iterable[str], real: Iterable[str], mark: str | None, section: str
 ) -> str:

@@ -19,12 +19,14 @@ from itemrec_assets.interactions.numbering import (
     number_shard,
 )
 from itemrec_assets.interactions.positives import held_out_files, train_files
-from itemrec_assets.interactions.queries import count_rows, names, write
+from itemrec_assets.interactions.queries import write
 from itemrec_assets.interactions.sieve import Sieve, drop_thin, sample_crowded
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.markdown import table
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.settings import PositiveSettings
+from itemrec_assets.project.sql import parquet
 from itemrec_assets.project.tables import TRACK_ID, USER_ID, Column
 
 POSITIVES = (
@@ -124,11 +126,11 @@ def write_shard(sieve: Sieve, out: Path, job: tuple[Shard, list[int]], compute: 
 def _in_test(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray[np.bool_]:
     """Whether each track is in a test positive."""
     found = np.zeros(len(ids), bool)
-    if test := names(held_out_files(merged)):
-        query = "SELECT track FROM ids SEMI JOIN read_parquet($test) USING (track_id)"
+    if test := held_out_files(merged):
+        query = f"SELECT track FROM ids SEMI JOIN {parquet(test)} USING (track_id)"
         with compute.duckdb() as db:
             db.register("ids", ids.with_row_index("track"))
-            found[db.execute(query, {"test": test}).fetchnumpy()["track"]] = True
+            found[db.execute(query).fetchnumpy()["track"]] = True
     return found
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from itemrec_assets.interactions.positives import held_out_files, train_files
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.sql import parquet
 
 
 def find_leak(merged: Path, training: Training, cutoff: datetime) -> str | None:
@@ -28,11 +29,12 @@ def find_leak(merged: Path, training: Training, cutoff: datetime) -> str | None:
 
 def count_touched(shard: tuple[Path, Path], compute: Compute) -> int:
     """A shard's two files hold the same range of users."""
-    query = """
-        SELECT count(*) FROM read_parquet($train) AS train SEMI JOIN read_parquet($test) AS test
+    train, test = (parquet([file]) for file in shard)
+    query = f"""
+        SELECT count(*) FROM {train} AS train SEMI JOIN {test} AS test
         USING (user_id, track_id)"""
     with compute.duckdb() as db:
-        [(count,)] = db.execute(query, {"train": str(shard[0]), "test": str(shard[1])}).fetchall()
+        [(count,)] = db.execute(query).fetchall()
     return int(count)
 
 

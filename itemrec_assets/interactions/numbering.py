@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import replacing_file
+from itemrec_assets.project.sql import parquet
 
 LISTENER = ("user_id", "session")
 TRACK_IDS = "track_ids"  # the file of all the catalogue's ids, sorted
@@ -123,12 +124,12 @@ def _columns(since: datetime | None) -> list[str]:
 
 
 def _track_numbers(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray[np.int32]:
-    query = """
+    query = f"""
         SELECT file_row_number, track::INTEGER AS track
-        FROM read_parquet($merged) JOIN ids USING (track_id)"""
+        FROM {parquet([merged])} JOIN ids USING (track_id)"""
     with compute.duckdb() as db:
         db.register("ids", ids.with_row_index("track"))
-        found = db.sql(query, params={"merged": str(merged)}).pl()
+        found = db.sql(query).pl()
     tracks = np.empty(len(found), np.int32)
     tracks[found["file_row_number"].to_numpy()] = found["track"].to_numpy()
     return tracks

@@ -31,6 +31,7 @@ from itemrec_assets.interactions.window import (
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import replacing_file
 from itemrec_assets.project.progress import progress
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.settings import WindowSettings
 from itemrec_assets.project.tables import Column
 
@@ -90,8 +91,7 @@ class PairTable:
         return sorted(self.folder.glob("pairs-*.parquet"))
 
     def __len__(self) -> int:
-        """Summed here, since Polars counts rows in 32 bits."""
-        return sum(parquet.read_metadata(file).num_rows for file in self.files)
+        return count_rows(self.files)
 
     def scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.files, glob=False)
@@ -101,7 +101,7 @@ class PairTable:
         held: list[pl.DataFrame] = []
         for file in self.files:
             stored = pl.scan_parquet(file, glob=False)
-            for start in range(0, parquet.read_metadata(file).num_rows, PAIRS_A_BATCH):
+            for start in range(0, count_rows([file]), PAIRS_A_BATCH):
                 pairs = pl.concat([*held, stored.slice(start, PAIRS_A_BATCH).collect()])
                 last = pairs["track"].search_sorted(pairs["track"].item(-1), side="left")
                 held = [pairs[last:]]

@@ -10,10 +10,12 @@ import duckdb
 import polars as pl
 
 from itemrec_assets.interactions.merging import merge_events
-from itemrec_assets.interactions.queries import count_rows, names, sql, write
+from itemrec_assets.interactions.queries import sql, write
 from itemrec_assets.interactions.user_ranges import deal, range_starts
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.settings import PositiveSettings
+from itemrec_assets.project.sql import parquet
 from itemrec_assets.project.tables import EVENT_KINDS, EVENTS, TRACK_ID, USER_ID, Column
 
 logger = logging.getLogger(__name__)
@@ -76,7 +78,7 @@ def merge_shard(
         db.execute(f"CREATE TYPE event_kind AS ENUM {EVENT_KINDS}")
         _view_events(db, "train", log.train)
         _view_events(db, "test", log.test)
-        db.read_parquet(str(log.catalogue)).create_view("catalogue")
+        db.execute(f"CREATE VIEW catalogue AS FROM {parquet([log.catalogue])}")
         db.execute(sql("numbered_ids"))
         sides = {"train": _listens(db, "train", settings, compute.threads)}
         if tested:
@@ -94,7 +96,7 @@ def _size(log: Log, settings: PositiveSettings) -> int:
 
 def _view_events(db: duckdb.DuckDBPyConnection, name: str, events: Sequence[Path]) -> None:
     if events:
-        db.read_parquet(names(events), hive_partitioning=False).create_view(name)
+        db.execute(f"CREATE VIEW {name} AS FROM {parquet(events)}")
     else:
         db.execute(f"CREATE TABLE {name} ({', '.join(f'{c.name} {c.type}' for c in EVENTS)})")
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import polars as pl
 
 from itemrec_assets.interactions.positives import Log
-from itemrec_assets.interactions.queries import batches, copy, count_rows, names, sql
+from itemrec_assets.interactions.queries import copy, sql
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.rows import batches, count_rows
 from itemrec_assets.project.settings import PositiveSettings
+from itemrec_assets.project.sql import parquet
 
 ROWS_A_BATCH = 10_000_000
 
@@ -31,7 +33,7 @@ def sample_users(
     if count_rows(files) <= most:
         return Sample(tables, 1)
     with compute.duckdb() as db:
-        copy(db, sql("sampled_users"), users, tables=names(files), most=most)
+        copy(db, sql("sampled_users", rows=files), users, most=most)
     sampled = []
     for number, table in enumerate(tables):
         work = partial(copy_rows_of, users, out / str(number))
@@ -41,9 +43,9 @@ def sample_users(
 
 def copy_rows_of(users: Path, out: Path, batch: tuple[int, list[Path]], compute: Compute) -> Path:
     number, files = batch
-    query = "FROM read_parquet($files) AS given SEMI JOIN read_parquet($users) USING (user_id)"
+    query = f"FROM {parquet(files)} AS given SEMI JOIN {parquet([users])} USING (user_id)"
     with compute.duckdb() as db:
-        copy(db, query, file := out / f"{number}.parquet", files=names(files), users=str(users))
+        copy(db, query, file := out / f"{number}.parquet")
     return file
 
 
@@ -52,10 +54,10 @@ def sample_log(log: Log, most: int, out: Path, compute: Compute) -> tuple[Log, f
     (train, test), share = sample_users([log.train, log.test], most, out, compute)
     if share == 1:
         return log, share
-    catalogue = out / "catalogue.parquet"
-    query = "FROM read_parquet($catalogue) AS t SEMI JOIN read_parquet($events) USING (track_id)"
+    catalogue, events = out / "catalogue.parquet", parquet([*train, *test])
+    query = f"FROM {parquet([log.catalogue])} AS tracks SEMI JOIN {events} USING (track_id)"
     with compute.duckdb() as db:
-        copy(db, query, catalogue, catalogue=str(log.catalogue), events=names([*train, *test]))
+        copy(db, query, catalogue)
     return Log(train, test, catalogue), share
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from itemrec_assets.interactions.numbering import Shard, Tally
-from itemrec_assets.interactions.queries import copy, names, sql
+from itemrec_assets.interactions.queries import copy, sql
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import PositiveSettings
 
@@ -59,7 +59,7 @@ def sample_crowded(
     np.save(crowded, left.counts > cap)
     draws = list(compute.map(partial(draw_shard, sieve, crowded, seed), shards))
     with compute.duckdb() as db:
-        copy(db, sql("last_draws"), last_draws, draws=names(draws), cap=cap)
+        copy(db, sql("last_draws", draws=draws), last_draws, cap=cap)
     sieve = sieve._replace(last_draws=last_draws)
     return sieve, _tally(shards, sieve, len(left.counts), compute)
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from itemrec_assets.interactions.queries import PARQUET, batches, count_rows, names
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.files import replacing_folder
+from itemrec_assets.project.rows import batches, count_rows
+from itemrec_assets.project.sql import PARQUET, parquet
 
 SAMPLE_A_SHARD = 1000  # events, which balances the shards to within a few percent
 
 
 def range_starts(events: Sequence[Path], shards: int, compute: Compute) -> list[str]:
     """The first id of each range but the first. There are fewer where one user fills several."""
-    query = """
-        SELECT quantile_disc(user_id, $shares) FROM read_parquet($events)
+    query = f"""
+        SELECT quantile_disc(user_id, $shares) FROM {parquet(events)}
         WHERE file_row_number % $step = 0"""
     parameters = {
-        "events": names(events),
         "shares": [shard / shards for shard in range(1, shards)],
         "step": max(1, count_rows(events) // (shards * SAMPLE_A_SHARD)),
     }
@@ -44,10 +44,9 @@ def deal_batch(starts: Sequence[str], job: tuple[list[Path], Path], compute: Com
     bounds = {f"start{shard}": start for shard, start in enumerate(starts, 1)}
     with compute.duckdb() as db, replacing_folder(out) as draft:
         db.execute(
-            f"""COPY (SELECT *, {_shard_between(0, len(starts))} AS shard
-                      FROM read_parquet($events, hive_partitioning = false))
+            f"""COPY (SELECT *, {_shard_between(0, len(starts))} AS shard FROM {parquet(events)})
                 TO $out ({PARQUET}, PARTITION_BY shard)""",
-            {"events": names(events), "out": str(draft), **bounds},
+            {"out": str(draft), **bounds},
         ).fetchall()
 
 

@@ -56,7 +56,7 @@ def read_table(part: Part, encoding: str, source: str, into: Statements, compute
 
 def _cells(layout: Layout, compute: Compute) -> list[tuple[str | None, ...]]:
     """As text, with None for an empty cell and for a column that has no name."""
-    with compute.duckdb() as db, scanning(db, layout, compute.scratch, "knowledge") as scan:
+    with compute.duckdb() as db, scanning(db, layout, compute, "knowledge") as scan:
         define_macros(db)
         cells = ", ".join(scan.column(name) if term(name) else "NULL" for name in layout.names)
         scan.forget_faults()

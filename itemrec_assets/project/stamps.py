@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import FORMAT
+from itemrec_assets.project.sql import parquet
 
 STAMP = "stamp.json"
 SHARD_NUMBER = re.compile(r"-\d{4,}(?=\.parquet$)")  # as in listens-00003.parquet
@@ -53,16 +54,16 @@ def digest(value: object) -> str:
 def content_digest(folder: Path, compute: Compute) -> str:
     """Tables count by their rows: not by their order, nor by how they are cut into shards."""
     parts: dict[str, object] = {}
-    tables: dict[str, list[str]] = defaultdict(list)
+    tables: dict[str, list[Path]] = defaultdict(list)
     for path in filter(Path.is_file, folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         if path.suffix == ".parquet":
-            tables[SHARD_NUMBER.sub("", name)].append(str(path))
+            tables[SHARD_NUMBER.sub("", name)].append(path)
         else:
             with path.open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
     with compute.duckdb() as db:
         for name, shards in tables.items():
-            rows = "SELECT count(*), sum(hash(*COLUMNS(*))) FROM read_parquet($shards)"
-            parts[name] = db.execute(rows, {"shards": shards}).fetchall()
+            rows = f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM {parquet(shards)}"
+            parts[name] = db.execute(rows).fetchall()
     return digest(parts)

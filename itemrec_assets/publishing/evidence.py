@@ -12,16 +12,16 @@ import polars as pl
 from itemrec_assets.interactions.filters import filter_positives
 from itemrec_assets.interactions.numbering import LISTENER, Withheld
 from itemrec_assets.interactions.positives import train_files
-from itemrec_assets.interactions.queries import names
 from itemrec_assets.interactions.splits import PAIRS, Split, window_pairs
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible
 from itemrec_assets.project.layout import Project
+from itemrec_assets.project.sql import parquet
 
 FEWEST_POSITIVES, MOST_LISTENERS = 50, 5000
 POSITIVES_OF_CHOSEN = """
-    WITH positives AS NOT MATERIALIZED (FROM read_parquet($merged) WHERE positive),
+    WITH positives AS NOT MATERIALIZED (FROM {merged} WHERE positive),
     active AS (SELECT DISTINCT user_id, session FROM positives WHERE timestamp > $since),
     chosen AS (
         FROM active ORDER BY md5_number(concat_ws('|', user_id, session))
@@ -58,6 +58,6 @@ def fresh_split(
 
 
 def _positives_of_chosen(merged: Path, since: datetime, compute: Compute) -> pl.DataFrame:
-    parameters = {"merged": names(train_files(merged)), "since": since, "most": MOST_LISTENERS}
+    query = POSITIVES_OF_CHOSEN.format(merged=parquet(train_files(merged)))
     with compute.duckdb() as db:
-        return db.sql(POSITIVES_OF_CHOSEN, params=parameters).pl()
+        return db.sql(query, params={"since": since, "most": MOST_LISTENERS}).pl()

@@ -1,15 +1,19 @@
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
 import pytest
 
+from itemrec_assets.interactions import splits
+from itemrec_assets.interactions.leakage import find_leak
 from itemrec_assets.interactions.positives import train_files
-from itemrec_assets.interactions.queries import count_rows
 from itemrec_assets.interactions.splits import write_split
+from itemrec_assets.interactions.training import Training
 from itemrec_assets.interactions.user_ranges import deal, range_starts
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import NotFeasible, TooLarge
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.stamps import content_digest
 from itemrec_assets.project.tables import EVENT_KINDS, EVENTS
 from itemrec_tests.worked import (
@@ -76,6 +80,26 @@ def test_shards_never_change_a_table(tmp_path, in_shards, listener, since):
     assert content_digest(cut, COMPUTE) == content_digest(whole, COMPUTE)
     listens = read(cut, "listens")
     assert listens.equals(listens.sort("user_id", "user", "listener", "timestamp", "track"))
+
+
+@pytest.mark.parametrize("name", ["[a]", "*", "user_id=7", "year=2024", "it's {$a}"])
+def test_the_name_of_a_folder_never_changes_a_table(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(Compute, "shard_count", lambda self, size: 2)
+    monkeypatch.setattr(splits, "MOST_VALIDATION_EVENTS", 900)
+    chosen = settings(positives=NO_FILTERS | {"max_users_per_track": 5})
+
+    def digest_in(folder, seed):
+        users = [f"user{n}" for n in range(30)]
+        given = log(folder, random_events(users, 900, seed), random_events(users, 300, 500))
+        (out := folder / "split").mkdir()
+        compute = replace(COMPUTE, scratch=folder)
+        splits.write_validation_split(given, chosen, out, compute, "all", None)
+        cutoff = START + timedelta(minutes=500)
+        assert find_leak(out, Training(out, chosen.window, compute), cutoff) is None
+        return content_digest(out, compute)
+
+    neighbour = digest_in(tmp_path / "a", 1)  # whose files the name, as a glob, would fit
+    assert digest_in(tmp_path / name, 0) == digest_in(tmp_path / "plain", 0) != neighbour
 
 
 def test_each_event_is_dealt_once_into_even_ranges(tmp_path):

@@ -1,4 +1,4 @@
 -- One row per crowded track: it keeps the $cap positives whose draws are no higher than this.
 SELECT track, draw AS last_draw
-FROM read_parquet($draws)
+FROM {draws}
 QUALIFY row_number() OVER (PARTITION BY track ORDER BY draw) = $cap

@@ -4,7 +4,7 @@
 SELECT user_id, count(*) OVER () / everyone AS share
 FROM (
     SELECT user_id, count(*) OVER () AS everyone, sum(size) OVER in_turn - size AS taken
-    FROM (SELECT user_id, count(*) AS size FROM read_parquet($tables) GROUP BY user_id)
+    FROM (SELECT user_id, count(*) AS size FROM {rows} GROUP BY user_id)
     WINDOW in_turn AS (ORDER BY size > $most / 10, md5_number(user_id) ROWS UNBOUNDED PRECEDING)
 )
 WHERE taken < $most
