@@ -16,7 +16,7 @@ from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.positives import Log, held_out_files, merge_positives
 from itemrec_assets.interactions.samples import filters_for_sample, sample_log, sample_users
 from itemrec_assets.interactions.training import Mask, Training
-from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
+from itemrec_assets.interactions.window import cooccurrences, reach, symmetric_matrix
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import Settings
 from itemrec_assets.project.tables import Column
@@ -35,6 +35,7 @@ VALIDATION_ONE_IN = 4
 
 # Beyond these, a sample of the users stands in for all of them.
 MOST_VALIDATION_EVENTS, MOST_TEST_POSITIVES = 3_000_000, 4_000_000
+MOST_TEST_OCCURRENCES = 50_000_000  # that a wide window could find among those positives
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,9 @@ def keep(matrix: sparse.csr_array, rows: Mask, columns: Mask) -> sparse.csr_arra
 def write_test_pairs(merged: Path, training: Training, out: Path, users: Users = "all") -> float:
     """Slides the window over test positives, warm or not. Returns the share of users sampled."""
     compute, test = training.compute, held_out_files(merged)
+    most = min(MOST_TEST_POSITIVES, MOST_TEST_OCCURRENCES // reach(training.window))
     with compute.scratch_folder() as scratch:
-        [files], share = sample_users([test], MOST_TEST_POSITIVES, scratch, compute)
+        [files], share = sample_users([test], most, scratch, compute)
         rows = pl.read_parquet(list(files), glob=False, memory_map=False)
     if users != "all":
         ids = rows["user_id"].unique().to_list()

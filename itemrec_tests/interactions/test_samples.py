@@ -71,6 +71,13 @@ def test_a_large_log_validates_on_a_sample_whose_tracks_stay_warm(tmp_path, monk
     assert counts.tolist() == [3, 3, 3, 3, 0, 0, 0]
 
 
+@pytest.mark.parametrize(("window", "users"), [({"radius": 50}, 20), ({"minutes": 5}, 10)])
+def test_a_wider_window_is_slid_over_fewer_users(tmp_path, monkeypatch, window, users):
+    monkeypatch.setattr(splits, "MOST_TEST_OCCURRENCES", 3000)
+    some = split(tmp_path, plays({"ann": "abc"}), own_tracks(range(40), 3, 50), window=window)
+    assert some.all_pairs.nnz == users * 6
+
+
 def test_many_test_positives_give_the_pairs_of_some_users(tmp_path, monkeypatch):
     train, test = plays({"ann": "abc"}), own_tracks(range(40), 3, 50)
     whole = split(tmp_path / "whole", train, test)
