@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 from pydantic import Field
+from threadpoolctl import threadpool_limits
 
 from itemrec_assets.defs.partitions import Per, calendar_of
 from itemrec_assets.project.errors import ItemrecError, NotFeasible, TooLarge
@@ -210,9 +211,12 @@ class Step:
             return ["not built yet"]
         then, now = self.stamp.inputs, self.inputs
         changed = [f"{name} changed" for name in then | now if then.get(name) != now.get(name)]
-        if self.facts.get(WANTED, math.inf) * 1e9 <= self.project.compute.memory:
+        if self._budget_allows(self.facts):
             changed.append("compute.memory_gb now allows it")
         return changed + self.stage.waiting(self)
+
+    def _budget_allows(self, facts: Facts) -> bool:
+        return bool(facts.get(WANTED, math.inf) * 1e9 <= self.project.compute.memory)
 
     @cached_property
     def stale(self) -> bool:
@@ -233,14 +237,19 @@ class Step:
             return self.stamp, False
         logger.info("Building %s", self)
         began, inputs, facts, skipped = time.perf_counter(), self.inputs, {}, None
-        with replacing_folder(self.folder) as out, watching_memory() as peak:
+        with (
+            replacing_folder(self.folder) as out,
+            watching_memory() as peak,
+            threadpool_limits(self.project.settings.compute.threads, "blas"),
+        ):
             try:
                 facts = self.stage.build(self, out, config)
             except NotFeasible as reason:
-                if not self.stage.per:
-                    raise
                 skipped = str(reason)
                 facts = {WANTED: reason.gigabytes} if isinstance(reason, TooLarge) else {}
+                # What this budget allows was refused by a Dask worker: the cluster is at fault.
+                if not self.stage.per or self._budget_allows(facts):
+                    raise
             known = digest(skipped) if skipped else facts.pop(CONTENTS, None)
             version = known or content_digest(out, self.project.compute)
             facts[SECONDS] = round(time.perf_counter() - began, 2)

@@ -35,9 +35,8 @@ class Outcome:
 
     def replay(self) -> Any:
         """Logs, and raises or returns, as the shard would have in this process."""
-        for record in self.records:
-            if (logger := logging.getLogger(record.name)).isEnabledFor(record.levelno):
-                logger.handle(record)
+        for record in self.records:  # made anew, since each bears the time by its worker's clock
+            logging.getLogger(record.name).log(record.levelno, record.getMessage())
         if self.error:
             raise self.error
         return self.result

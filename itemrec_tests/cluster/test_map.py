@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from logging.handlers import BufferingHandler
 
 import psutil
 import pytest
@@ -66,12 +67,16 @@ def test_every_worker_gets_a_shard_that_fits_it(compute):
     assert Compute(1, 10**9).shard_count(7e8) == 3 and small.shard_count(7e8) == 4
 
 
-def test_warnings_and_errors_come_back_and_stop_the_rest(compute, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("itemrec_assets"), "propagate", True)
+def test_warnings_and_errors_come_back_and_stop_the_rest(compute, monkeypatch):
+    said = BufferingHandler(100)
+    monkeypatch.setattr(logging.getLogger("itemrec_assets.ingest"), "handlers", [said])
+    began = logging.makeLogRecord({}).relativeCreated
     with pytest.raises(TooLarge, match=r"second shard needs .* the Dask worker tcp") as error:
         list(compute.map(partial(complain, compute.scratch), range(50)))
     assert error.value.gigabytes == 100_000.5
-    assert [m for m in caplog.messages if "odd" in m] == ["Shard 0 is odd", "Shard 1 is odd"]
+    assert [record.getMessage() for record in said.buffer] == ["Shard 0 is odd", "Shard 1 is odd"]
+    now = logging.makeLogRecord({}).relativeCreated
+    assert all(began <= record.relativeCreated <= now for record in said.buffer)
     written = sorted(compute.scratch.iterdir())
     time.sleep(0.3)
     assert written == sorted(compute.scratch.iterdir()) and len(written) < 8
