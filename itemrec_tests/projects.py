@@ -4,11 +4,15 @@ import json
 import shutil
 from datetime import UTC, datetime
 
+import dagster as dg
 import polars as pl
 from click.testing import CliRunner
 
 from itemrec_assets.cli.main import main
+from itemrec_assets.defs.assets import ProjectFolder
+from itemrec_assets.defs.automation import sensor
 from itemrec_assets.demo.generate import write_demo
+from itemrec_assets.project.layout import Project
 
 QUICK = [
     "model.factors=16",
@@ -59,6 +63,21 @@ def edit(root, old, new):
 def exported(root, table, *options):
     itemrec("-C", root, "export", table, "--out", root / "export.parquet", *options)
     return pl.read_parquet(root / "export.parquet")
+
+
+def sensor_of(root):
+    """A function that ticks the sensor once, and says whether that launches a refresh."""
+    new_files = sensor(Project.open(root).settings.refresh)
+    resources, cursor = {"project": ProjectFolder(path=str(root))}, None
+
+    def launches():
+        nonlocal cursor
+        instance = dg.DagsterInstance.ephemeral()
+        result = new_files(dg.build_sensor_context(instance, cursor, resources=resources))
+        cursor = result.cursor or cursor
+        return bool(result.run_requests)
+
+    return launches
 
 
 def built_by(root, *words):

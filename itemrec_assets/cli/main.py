@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from itemrec_assets.cli import operations, pipeline, queries, results
+from itemrec_assets.cli import operations, pipeline, queries, results, start
 from itemrec_assets.cli.options import FOLDER
 from itemrec_assets.project.errors import ItemrecError
 
@@ -40,7 +40,7 @@ PROGRESS = Progress()
 
 @click.group(
     cls=Commands,
-    commands=[*pipeline.COMMANDS, *results.COMMANDS, *queries.COMMANDS, *operations.COMMANDS],
+    commands=[c for part in (start, pipeline, results, queries, operations) for c in part.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option(

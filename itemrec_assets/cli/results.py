@@ -76,7 +76,8 @@ def export(
     if model and table not in ("vectors", "neighbours"):
         raise ItemrecError("--model goes with vectors and neighbours only.")
     check_target(project, target := place_of(out, Path()))
-    write_table(stored_table(project, table, split, model, n), target, project)
+    with stored_table(project, table, split, model, n) as rows:
+        write_table(rows, target, project)
     click.echo(f"Wrote {out}", err=True)
 
 

@@ -32,12 +32,17 @@ def catalogue_of(step: Step) -> Path:
     return step.read(audio_tracks if music_folder(step.project) else catalogue) / CATALOGUE_FILE
 
 
-def _folder_version(step: Step) -> dict[str, str]:
-    folder = music_folder(step.project)
-    return {"the music folder": digest(list_files(folder)) if folder else ""}
+def music_version(project: Project) -> str:
+    folder = music_folder(project)
+    return digest(list_files(folder)) if folder else ""
 
 
-@stage(group="audio", kinds=("scipy", "parquet"), watch=_folder_version, version=VERSION)
+@stage(
+    group="audio",
+    kinds=("scipy", "parquet"),
+    watch=lambda step: {"the music folder": music_version(step.project)},
+    version=VERSION,
+)
 def audio_features(step: Step, out: Path, config: StageConfig) -> Facts:
     """One row per audio file: its tags, and its MFCC, contrast, chroma, tempo and loudness."""
     project = step.project

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from itemrec_assets.defs.assets import ProjectFolder, reported
+from itemrec_assets.defs.audio import music_version
 from itemrec_assets.defs.runs import Runner
 from itemrec_assets.ingest.sources import stamps_of
 from itemrec_assets.project.errors import ItemrecError
@@ -68,5 +69,5 @@ def sensor(settings: RefreshSettings) -> dg.SensorDefinition:
 
 def _inputs_version(project: Project) -> str:
     """Not whether the files have been read: a backfill reads them too, and publishes nothing."""
-    paths = project.settings.input_paths
-    return digest([sorted(project.forgotten), *(stamps_of(path, project.root) for path in paths)])
+    files = [stamps_of(path, project.root) for path in project.settings.input_paths]
+    return digest([sorted(project.forgotten), files, music_version(project)])

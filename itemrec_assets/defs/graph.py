@@ -34,5 +34,4 @@ LIBRARY = (ingest.source_files, ingest.catalogue, *audio.STAGES, *features.STAGE
 
 
 def stages_of(project: Project) -> tuple[Stage, ...]:
-    """A music folder with no log has nothing to split, tune or measure."""
-    return STAGES if project.settings.events else LIBRARY
+    return STAGES if project.has_log else LIBRARY

@@ -29,7 +29,7 @@ def library_model(step: Step, out: Path, config: StageConfig) -> Facts:
     """Vectors and lists from the tracks' sound, taught by their artists, albums and tags."""
     tracks = pl.read_parquet(tracks_of(step), glob=False)
     version, count = publish_library(tracks, step.read(knowledge_graph), step.project)
-    logger.info("Published %s", version)
+    logger.info("Published %s, by sound alone: there is no log", version)
     (out / "version").write_text(version)
     return {ROWS: count, "version": version}
 

@@ -44,7 +44,7 @@ class Runner:
     def refresh(self, retune: bool = False, skip_gate: bool = False) -> None:
         """Evaluates the latest split with enough test data, then publishes on all events."""
         with self._session():
-            if not self.project.settings.events:
+            if not self.project.has_log:
                 self._build([ingest.source_files])
                 self._build(library.STAGES)
                 return
@@ -69,8 +69,7 @@ class Runner:
         self, first: date = date.min, last: date = date.max, target: Stage = evaluation.comparison
     ) -> list[Step]:
         """Builds the comparison, or just one model, on each split in a range."""
-        if not self.project.settings.events:
-            raise ItemrecError("There is no log to split. Add an [[events]] table with its path.")
+        self.project.require_log()
         with self._session():
             self._ingest()
             if target is evaluation.comparison:

@@ -11,6 +11,7 @@ import urllib.request
 from contextlib import suppress
 
 from itemrec_assets.defs.build import build_defs
+from itemrec_assets.defs.graph import stages_of
 from itemrec_assets.defs.instance import dagster_home, open_instance
 from itemrec_assets.defs.partitions import calendar_of
 from itemrec_assets.project.errors import ItemrecError
@@ -63,7 +64,7 @@ def serve_ui(project: Project, port: int) -> int:
 
 def _shape(project: Project) -> object:
     """All that the definitions depend on."""
-    return calendar_of(project), project.settings.refresh
+    return stages_of(project), calendar_of(project), project.settings.refresh
 
 
 def _reload(address: str) -> None:

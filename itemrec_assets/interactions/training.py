@@ -23,7 +23,9 @@ Rows = Literal["listens", "all_positives", "positives"]
 """All that was heard and not merely skipped; the positives among it; and those after the filters
 and the cap, which the paper trains on."""
 
-HISTORY = ("listener", "user", "track", "timestamp")
+HISTORY = pl.selectors.by_name(
+    "listener", "user", "track", "timestamp", "positive", require_all=False
+)
 ROWS_A_SHARD = 4_000_000  # not set by the memory budget, which must never change a model
 
 
@@ -117,11 +119,7 @@ class Training:
         firsts = {stored.slice(place, 1).select("user").collect().item() for place in places}
         for first, stop in pairwise(sorted({0, *firsts, np.iinfo(np.int32).max})):
             people = pl.col("user").is_between(first, stop, closed="left")
-            yield self._histories(self.scan(rows).filter(people))
-
-    def whole(self, rows: Rows) -> Histories:
-        """The same, all in memory. Call `compute.require` first."""
-        return self._histories(self.scan(rows))
+            yield Histories.of(self.scan(rows).filter(people).select(HISTORY).collect(), len(self))
 
     def matrix(self) -> sparse.csr_array:
         """Listeners x warm tracks, with a 1 for each of `positives`. It takes 8 bytes for each."""
@@ -139,10 +137,6 @@ class Training:
         """One of `tracks`, without the memory that its text and descriptors take."""
         stored = pl.scan_parquet(self.folder / "tracks.parquet", glob=False)
         return stored.select(name).collect().to_series()
-
-    def _histories(self, rows: pl.LazyFrame) -> Histories:
-        columns = pl.selectors.by_name(*HISTORY, "positive", require_all=False)
-        return Histories.of(rows.select(columns).collect(), len(self))
 
 
 def membership(lists: pl.Series) -> sparse.csr_array:

@@ -19,6 +19,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.files import replacing_file, sweep
 from itemrec_assets.project.settings import ComputeSettings, Settings
 from itemrec_assets.project.toml import FILE, read_settings
@@ -35,6 +36,17 @@ class Project:
     def open(cls, root: Path) -> "Project":
         root = root.expanduser().resolve()
         return cls(root, read_settings(root / FILE))
+
+    @property
+    def has_log(self) -> bool:
+        """If not, it is a music folder alone, which has nothing to split, tune or measure."""
+        return bool(self.settings.events)
+
+    def require_log(self) -> None:
+        if not self.has_log:
+            raise ItemrecError(
+                "That needs a log, and there is none. Add an [[events]] table with its path."
+            )
 
     @property
     def warehouse(self) -> Path:

@@ -31,6 +31,6 @@ def test_a_thinned_split_is_some_peoples_own(tmp_path):
     part = thinned(whole, 3, 1, tmp_path)
     ids = part.training.tracks["track_id"]
     assert ids.to_list() == list("abcdf")
-    assert "".join(ids.gather(part.training.whole("listens").tracks)) == "bdf" + "cd"
+    assert "".join(ids.gather(next(part.training.shards("listens")).tracks)) == "bdf" + "cd"
     pairs = named_pairs(part.all_pairs, part.training)
     assert len(pairs) == 2 and pairs.keys() < named_pairs(whole.all_pairs, whole.training).keys()

@@ -1,6 +1,7 @@
 """Whole projects with audio, driven as a user drives them."""
 
 import shutil
+import sys
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,8 @@ from itemrec_assets.serving.release import read_version
 from itemrec_assets.serving.search import taste
 from itemrec_assets.serving.versions import Published
 from itemrec_tests.audio.sounds import tone, write
-from itemrec_tests.projects import QUICK, built_by, exported, itemrec, itemrec_json
+from itemrec_tests.processes import eventually, listening
+from itemrec_tests.projects import QUICK, built_by, edit, exported, itemrec, itemrec_json, sensor_of
 
 EVENTS = 20_000
 GENRES = dict(make_catalogue(tracks_for(EVENTS), months=3).select("track_id", "genre").rows())
@@ -145,8 +147,20 @@ def test_a_music_folder_alone_gives_similar_radio_search_and_tags(library):
 
 
 def test_what_needs_a_log_says_so(library, tmp_path):
-    for words in (["report"], ["export", "events", "--out", tmp_path / "events.csv"]):
+    for words in (
+        ["report"],
+        ["run", "--all"],
+        ["export", "events", "--out", tmp_path / "events.csv"],
+    ):
         assert "needs a log" in itemrec("-C", library, *words, code=1).stderr
+
+
+def test_the_sensor_sees_new_music(library, tmp_path):
+    root = shutil.copytree(library, tmp_path / "library")
+    launches = sensor_of(root)
+    assert [launches() for _ in range(3)] == [False, True, False]
+    write(root / "music" / "more.wav", tone(300))
+    assert [launches() for _ in range(3)] == [False, True, False]
 
 
 def test_a_library_follows_its_folder_and_can_gain_a_log(library, tmp_path):
@@ -166,6 +180,19 @@ def test_a_library_follows_its_folder_and_can_gain_a_log(library, tmp_path):
     assert "published_model" in built_by(root)
     found = itemrec_json("-C", root, "similar", "--audio-file", root / "music" / "more.wav")
     assert ids(found)[0] == "more.wav"
+
+
+def test_the_ui_reloads_when_a_library_gains_a_log(library, tmp_path):
+    root = shutil.copytree(library, tmp_path / "library")
+
+    def shows(asset):
+        query = {"query": "{ assetNodes { assetKey { path } } }"}
+        return eventually(lambda: asset in ui.post("/graphql", json=query).text, 60)
+
+    with listening([sys.executable, "-m", "itemrec_assets.cli", "-C", str(root), "ui"]) as ui:
+        assert shows("library_model")
+        edit(root, "events = []", 'events = [{ path = "log.csv" }]')
+        assert shows("published_model")
 
 
 def test_a_query_that_cannot_be_answered_says_why(library, finished):

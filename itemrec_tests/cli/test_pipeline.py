@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
+from filelock import FileLock, Timeout
 
+from itemrec_assets.defs.stored import stored_table
 from itemrec_assets.models.recipes import RECIPES
 from itemrec_assets.project.layout import Project
 from itemrec_tests.projects import built_by, edit, exported, itemrec, itemrec_json, make
@@ -46,6 +48,25 @@ def test_exports_have_the_promised_columns(finished, table, split):
 def test_pairs_go_both_ways(finished):
     pairs = exported(finished, "pairs")
     assert set(pairs.rows()) == set(pairs.select("context_id", "track_id", "count").rows())
+
+
+def test_events_are_exported_whole_and_sorted(finished):
+    stored = pl.read_parquet(finished / "warehouse/events/*/*.parquet")
+    assert exported(finished, "events").equals(stored.sort(pl.all()))
+
+
+@pytest.mark.parametrize(("table", "waits"), [("pairs", True), ("neighbours", False)])
+def test_no_run_starts_while_the_warehouse_is_exported(project, table, waits):
+    def a_run_would_wait():
+        try:
+            with FileLock(project / ".lock", blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    with stored_table(Project.open(project), table, None, None, 5):
+        assert a_run_would_wait() == waits
+    assert not a_run_would_wait()
 
 
 def test_every_catalogue_track_has_a_list(finished):

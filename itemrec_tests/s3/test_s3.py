@@ -14,8 +14,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from itemrec_assets.defs.assets import ProjectFolder
-from itemrec_assets.defs.automation import sensor
 from itemrec_assets.ingest.parts import find_files
 from itemrec_assets.ingest.sources import pending
 from itemrec_assets.project.errors import ItemrecError
@@ -24,7 +22,7 @@ from itemrec_assets.project.s3 import S3Path, endpoint_url
 from itemrec_assets.publishing.exports import write_table
 from itemrec_tests.ingest.conftest import Desk
 from itemrec_tests.processes import free_port
-from itemrec_tests.projects import built_by, edit, exported, itemrec
+from itemrec_tests.projects import built_by, edit, exported, itemrec, sensor_of
 
 HEADER = "user_id,track_id,timestamp\n"
 
@@ -150,16 +148,7 @@ def test_a_password_in_an_address_is_refused_and_not_shown(put, tmp_path, words)
 def test_the_sensor_sees_new_objects(bucket, put, tmp_path):
     put("a.csv", HEADER + "u,t,2024-01-05\n")
     itemrec("init", tmp_path, "--events", f"s3://{bucket.name}")
-    new_files = sensor(Project.open(tmp_path).settings.refresh)
-    resources, cursor = {"project": ProjectFolder(path=str(tmp_path))}, None
-
-    def launches():
-        nonlocal cursor
-        instance = dg.DagsterInstance.ephemeral()
-        result = new_files(dg.build_sensor_context(instance, cursor, resources=resources))
-        cursor = result.cursor or cursor
-        return bool(result.run_requests)
-
+    launches = sensor_of(tmp_path)
     assert [launches() for _ in range(3)] == [False, True, False]
     put("b.csv", HEADER + "u,t,2024-01-06\n")
     assert [launches() for _ in range(3)] == [False, True, False]
@@ -172,6 +161,8 @@ def test_exports(project, bucket):
     out = f"s3://{bucket.name}/out"
     itemrec("-C", project, "export", "neighbours", "--out", f"{out}/lists.parquet")
     assert pl.read_parquet(bucket / "out/lists.parquet").equals(exported(project, "neighbours"))
+    itemrec("-C", project, "export", "pairs", "--out", f"{out}/pairs.parquet")
+    assert pl.read_parquet(bucket / "out/pairs.parquet").equals(exported(project, "pairs"))
     edit(project, "# export_vectors =", f'export_vectors = "{out}/vectors.jsonl"')
     assert "exports" in built_by(project) and "exports" not in built_by(project)
     assert len(pl.read_ndjson(bucket / "out/vectors.jsonl")) == len(exported(project, "vectors"))
