@@ -8,11 +8,11 @@ from pydantic import BaseModel
 
 from itemrec_assets.evaluation.figures import bins_of, interval, seeds_of
 from itemrec_assets.evaluation.ranks import figures_among
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.models.audio.listening import AudioEmbedding, strangers
 from itemrec_assets.models.similarity import Embedding, Scorer, Tracks
+from itemrec_assets.project.directions import Floats
 from itemrec_assets.project.markdown import Figure, table
 
 MOST_SEEDS = 1000  # of each kind

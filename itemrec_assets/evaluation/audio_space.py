@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.columns import features_of, having
 from itemrec_assets.features.audio.encoder import Encoders
+from itemrec_assets.project.directions import Floats
 
 MOST_POINTS, COLOURS = 1500, 7
 OTHER = "other"

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -11,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from itemrec_assets.interactions.splits import Split, keep
 from itemrec_assets.interactions.training import Mask
+from itemrec_assets.models.kernels.jit import inlined, kernel
 from itemrec_assets.models.kernels.threads import map_threads
 from itemrec_assets.models.similarity import Scorer, Similarity, Tracks, blocks
 
@@ -49,7 +49,9 @@ def figures_among(
         partners = _sampled(partners, most_partners, some[0]) if most_partners else partners
         places = np.where(among[some], np.searchsorted(warm, some), -1)
         offsets, columns = partners.indptr.astype(np.int64), np.searchsorted(warm, partners.indices)
-        return _rank_partners(scores, places, offsets, columns, counts)
+        figures = np.zeros((len(some), 3))
+        _rank_partners(scores, places, offsets, columns, counts, figures)
+        return figures
 
     with threadpool_limits(1, "blas"):
         parts = map_threads(rank, blocks(seeds, len(warm)), split.training.compute.threads)
@@ -66,7 +68,7 @@ def _sampled(partners: sparse.csr_array, most: int, seed: int) -> sparse.csr_arr
     return partners
 
 
-@numba.njit(cache=True, nogil=True)
+@inlined
 def _count_rivals(
     scores: NDArray[np.float32], bar: float, counts: NDArray[np.int32]
 ) -> tuple[np.int64, np.int64, np.int64]:
@@ -85,15 +87,16 @@ def _count_rivals(
     return np.int64(above), np.int64(through), np.int64(mass_above) + np.int64(mass_through)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _rank_partners(
     scores: NDArray[np.float32],
     seeds: NDArray[np.intp],
     offsets: NDArray[np.int64],
     partners: NDArray[np.int64],
     counts: NDArray[np.int32],
-) -> NDArray[np.float64]:
-    figures = np.zeros((len(seeds), 3))
+    figures: NDArray[np.float64],
+) -> None:
+    """Adds to `figures`, which has a row of zeros for each seed."""
     every = counts.sum()
     for row, seed in enumerate(seeds):
         rivals, total = len(counts) - 1, every
@@ -110,4 +113,3 @@ def _rank_partners(
             # A tie across the edge of the list gives each of the tied tracks an equal chance.
             room, tied = float(TOP - above), float(through - above)
             figures[row, 2] += share * min(1.0, max(0.0, room / max(1.0, tied)))
-    return figures

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from itemrec_assets.evaluation.ranks import TOP
+from itemrec_assets.features.artists import artist_numbers
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.similarity import Similarity, Tracks
@@ -41,10 +42,7 @@ def figures_of_lists(lists: NDArray[np.int32], split: Split, seeds: Tracks) -> L
     hits = _hits(partners, lists)
     wanted = np.diff(partners.indptr)
 
-    # A track with no known artist stands alone.
-    artists = np.where(
-        training.main_creator < 0, -2 - np.arange(len(training)), training.main_creator
-    )
+    artists = artist_numbers(training)
     allowed = (lists != NO_TRACK) & (_earlier_alike(artists[lists]) < ARTIST_CAP)
     capped = allowed & (allowed.cumsum(axis=1) <= TOP)
 

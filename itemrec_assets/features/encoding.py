@@ -17,6 +17,7 @@ LIMIT = 3.0  # standard deviations; an outlier counts as this far out
 IQR_OF_NORMAL = 1.349
 MOST_LABELS = 16
 MOST_COMPONENTS = 32
+BYTES_A_NUMBER, BYTES_A_COMPONENT = 12, 32
 
 
 class Features(NamedTuple):
@@ -86,6 +87,14 @@ def measurements(lists: pl.Series, played: Mask) -> Features:
     whole = np.zeros((len(lists), table.shape[1]), np.float32)
     whole[tracks] = table
     return Features(sparse.csr_array(whole), pl.Series(range(table.shape[1])).cast(pl.String))
+
+
+def memory_to_measure(lists: pl.Series) -> int:
+    """The bytes that `measurements` holds at its peak, with the lists themselves."""
+    widths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    return int(
+        (BYTES_A_NUMBER * widths + BYTES_A_COMPONENT * widths.clip(0, MOST_COMPONENTS)).sum()
+    )
 
 
 def _main_directions(table: NDArray[np.float32]) -> NDArray[np.float32]:

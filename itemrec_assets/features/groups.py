@@ -17,6 +17,7 @@ from itemrec_assets.features.encoding import (
     knots,
     labels,
     measurements,
+    memory_to_measure,
     standardised,
 )
 from itemrec_assets.interactions.training import Training
@@ -80,10 +81,10 @@ def columns(training: Training) -> Features:
 
 def descriptors(training: Training) -> Features:
     """Audio features: those that were given, and those of the tracks' files."""
-    tracks = training.tracks
-    parts = {
-        name: measurements(tracks[name], training.played) for name in SOURCES if name in tracks
-    }
+    given = [training.tracks[name] for name in SOURCES if name in training.tracks]
+    size = sum(map(memory_to_measure, given))
+    training.compute.require(f"Encoding the audio features of {len(training):,} tracks", size)
+    parts = {lists.name: measurements(lists, training.played) for lists in given}
     return Features.join(parts, len(training))
 
 

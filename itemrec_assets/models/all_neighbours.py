@@ -13,21 +13,22 @@ from itemrec_assets.models.similarity import Embedding, Similarity, Tracks, batc
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.progress import progress
 
-WORKING_BYTES = 4  # times those of one shard's lists
+WORKING_COPIES = 4  # of one batch's lists
 
 
 def all_neighbours(similarity: Similarity, among: Mask, n: int, compute: Compute) -> Lists:
     """What `neighbours` gives for all tracks. Only a search of vectors is worth sending out."""
     job, tracks = f"Listing {n:,} neighbours of {len(among):,} tracks", np.arange(len(among))
     seeds, candidates = tracks[similarity.known], tracks[among & similarity.known]
-    size = 8 * n * len(tracks)
+    at_once = batches(len(tracks), n)[0].stop
+    size = 8 * n * (len(tracks) + WORKING_COPIES * at_once)
     if not isinstance(similarity, Embedding) or not len(candidates):
         compute.require(job, size)
         return similarity.neighbours(tracks, among, n, compute.threads)
 
     shards = [seeds[span] for span in batches(len(seeds), n)]
     size += similarity.vectors.nbytes + packed_bytes(len(candidates), similarity.vectors.shape[1])
-    compute.require(job, size + WORKING_BYTES * 8 * n * len(shards[0]))
+    compute.require(job, size)
     with compute.scratch_folder() as folder:
         similarity.save(folder)
         Index.of(similarity.directions, seeds, candidates, n + 1, compute.threads).save(folder)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+
+from itemrec_assets.models.kernels.jit import inlined, kernel
 
 NO_TRACK = -1
 
@@ -52,7 +53,7 @@ def top_of_sparse_rows(scores: sparse.csr_array, n: int) -> Lists:
     return lists
 
 
-@numba.njit(cache=True, nogil=True)
+@inlined
 def _offer(track: int, score: float, tracks: NDArray[np.int32], best: NDArray[np.float32]) -> None:
     """Insertion into a sorted list, whose last entry falls off."""
     place = len(best)
@@ -66,7 +67,7 @@ def _offer(track: int, score: float, tracks: NDArray[np.int32], best: NDArray[np
         tracks[place], best[place] = track, score
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _top_of_dense(
     scores: NDArray[np.float32], tracks: NDArray[np.int32], best: NDArray[np.float32]
 ) -> None:
@@ -78,7 +79,7 @@ def _top_of_dense(
                 bar = best[row, -1]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _top_of_sparse(
     offsets: NDArray[np.int64],
     columns: NDArray[np.int32],

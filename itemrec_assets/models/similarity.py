@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -41,10 +40,11 @@ class Similarity(ABC):
     def neighbours(self, seeds: Tracks, among: Mask, n: int, threads: int = 1) -> Lists:
         """Each seed's n best tracks of those that `among` allows, never the seed itself."""
         lists = Lists.empty(len(seeds), n)
-        listed, candidates = self.known[seeds], np.flatnonzero(among & self.known)
-        if listed.any() and len(candidates):
-            top = self._top(seeds[listed], candidates, n + 1, threads).renumbered(candidates)
-            lists.tracks[listed], lists.scores[listed] = top.without(seeds[listed])
+        listed, candidates = np.flatnonzero(self.known[seeds]), np.flatnonzero(among & self.known)
+        if len(candidates):
+            for rows in (listed[span] for span in batches(len(listed), n)):
+                top = self._top(seeds[rows], candidates, n + 1, threads).renumbered(candidates)
+                lists.tracks[rows], lists.scores[rows] = top.without(seeds[rows])
         return lists
 
     def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
@@ -87,11 +87,6 @@ class Embedding(Similarity):
         some = self.vectors[np.asarray(tracks)]  # a copy
         some[~np.isfinite(lengths_of(some))] = 0
         return unit(some, out=some)
-
-    @cached_property
-    def unit(self) -> NDArray[np.float32]:
-        """The directions of all tracks: a second copy of the model, which is kept."""
-        return self.directions(np.arange(len(self.vectors)))
 
     def scorer(self, candidates: Tracks) -> Scorer:
         columns = self.directions(candidates).T

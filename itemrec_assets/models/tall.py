@@ -1,7 +1,6 @@
 """Linear algebra on matrices with a row for each track or listener, in blocks on every thread."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +10,11 @@ from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.threads import map_threads, spans
 
 Tall = NDArray[np.float32]
-Result = TypeVar("Result")
 
 LARGE = 2_000_000
 """Past this many positives, `impl` and `svd` leave their libraries' solvers for block methods."""
 ROWS_A_TASK = 1 << 12
+TASKS_A_THREAD = 16  # whose results wait to be added up
 
 
 def random_rows(count: int, columns: int, random: np.random.Generator) -> Rows:
@@ -27,9 +26,9 @@ def random_rows(count: int, columns: int, random: np.random.Generator) -> Rows:
     return rows
 
 
-def map_rows(work: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:
+def map_rows(work: Callable[[slice], object], rows: int, threads: int) -> None:
     with threadpool_limits(1, "blas"):
-        return map_threads(work, spans(rows, ROWS_A_TASK), threads)
+        map_threads(work, spans(rows, ROWS_A_TASK), threads)
 
 
 def principal_axes(matrix: Tall, threads: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -39,8 +38,10 @@ def principal_axes(matrix: Tall, threads: int) -> tuple[NDArray[np.float64], NDA
         block = matrix[span].astype(np.float64)
         return block.T @ block
 
-    grams = map_rows(gram, len(matrix), threads)
+    tasks = spans(len(matrix), ROWS_A_TASK)
+    rounds = (tasks[some] for some in spans(len(tasks), TASKS_A_THREAD * threads))
     with threadpool_limits(1, "blas"):
+        grams = (each for some in rounds for each in map_threads(gram, some, threads))
         squares, axes = np.linalg.eigh(sum(grams))
     return np.maximum(squares[::-1], 0), axes[:, ::-1]
 

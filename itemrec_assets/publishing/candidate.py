@@ -14,7 +14,7 @@ from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.audio.newcomers import with_newcomers
 from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.lists import Lists
-from itemrec_assets.models.ranking.blocks import require_room
+from itemrec_assets.models.ranking.memory import require_room
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import published_lists
 from itemrec_assets.models.similarity import Embedding, Tracks

@@ -1,7 +1,7 @@
 """Whether a whole run can fit in memory, which is known as soon as the files are read."""
 
 from itemrec_assets.models.itemx import memory_to_fit
-from itemrec_assets.models.ranking.blocks import memory_to_rank
+from itemrec_assets.models.ranking.memory import memory_to_rank
 from itemrec_assets.project.layout import Project
 from itemrec_assets.serving.release import memory_to_publish
 

@@ -58,11 +58,20 @@ def _writer_for(target: File) -> Callable[[pl.LazyFrame, Path], object]:
         ".tsv": lambda rows, path: _flat(rows).sink_csv(path, separator="\t"),
         ".jsonl": lambda rows, path: rows.sink_ndjson(path),
         ".ndjson": lambda rows, path: rows.sink_ndjson(path),
-        ".json": lambda rows, path: rows.collect().write_json(path),
+        ".json": _sink_json,
     }
     if (suffix := target.suffix.lower()) not in writers:
         raise ItemrecError(f"{target}: the extension picks the format. Use {', '.join(writers)}.")
     return writers[suffix]
+
+
+def _sink_json(rows: pl.LazyFrame, path: Path) -> None:
+    """One array, a batch at a time. Polars would write it only from memory."""
+    batches = (batch.write_json()[1:-1] for batch in rows.collect_batches() if len(batch))
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"[{next(batches, '')}")
+        file.writelines(f",{batch}" for batch in batches)
+        file.write("]")
 
 
 def pairs_table(pairs: PairTable, ids: pl.Series) -> pl.LazyFrame:

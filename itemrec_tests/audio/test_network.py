@@ -6,9 +6,12 @@ import pytest
 from scipy import sparse, special
 
 from itemrec_assets.features.audio.encoder import Encoder
-from itemrec_assets.models.audio import network
+from itemrec_assets.models.audio import listening, network
 from itemrec_assets.models.audio.network import Listening, gradients, train
+from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.directions import unit
+from itemrec_assets.project.settings import ModelSettings
+from itemrec_tests.worked import plays, split
 
 
 def no_labels(count):
@@ -67,3 +70,19 @@ def test_with_nothing_to_learn_it_keeps_the_cosines_of_the_features():
     encoder = train(features, no_labels(30), None, 16, 0)
     raw, heard = unit(encoder.standardised(features)), encoder.encode(features)
     assert heard @ heard.T == pytest.approx(raw @ raw.T, abs=0.01)
+
+
+def test_samples_of_the_tracks_and_rivals_teach_it_too(tmp_path, monkeypatch):
+    """Four scenes of thirty tracks, each with a sound and a direction of its own."""
+    random, scenes = np.random.default_rng(0), np.arange(120) // 30
+    sounds = np.eye(4)[scenes] + random.normal(0, 0.05, (120, 4))
+    tracks = [{"track_id": f"{n:03}", "descriptors": row} for n, row in enumerate(sounds.tolist())]
+    heard = {
+        f"u{scene}": [f"{n:03}" for n in np.flatnonzero(scenes == scene)] for scene in range(4)
+    }
+    training = split(tmp_path, plays(heard), tracks=tracks).training
+    embedding = Embedding(np.eye(10, dtype=np.float32)[scenes], training.played)
+    monkeypatch.setattr(listening, "MOST_EXAMPLES", 60)
+    monkeypatch.setattr(listening, "MOST_RIVALS", 40)
+    [encoder] = listening.learn_encoders(training, embedding, ModelSettings(factors=10)).values()
+    assert (encoder.encode(sounds.astype(np.float32)).argmax(axis=1) == scenes).mean() > 0.85

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from itemrec_assets.features.albums import album_keys
+from itemrec_assets.features.artists import artist_numbers
 from itemrec_assets.features.encoding import (
     MOST_COMPONENTS,
     MOST_LABELS,
@@ -15,6 +16,8 @@ from itemrec_assets.features.encoding import (
     standardised,
 )
 from itemrec_assets.features.groups import GROUPS, groups_of
+from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.errors import TooLarge
 from itemrec_tests.worked import plays, split
 
 
@@ -120,3 +123,20 @@ def test_named_columns_become_labels_or_curves(tmp_path):
 def test_a_training_has_the_groups_that_describe_a_played_track(tmp_path):
     known = {"a": {"creators": ["x"], "duration_ms": 1000}, "z": {"album": "Unheard"}}
     assert groups_of(catalogue(tmp_path, "abc", **known)) == ["creator", "length", "popularity"]
+
+
+@pytest.mark.parametrize(
+    ("credits", "numbers"),
+    [(["y", "", "xy", "", "y"], [1, 2, 0, 3, 1]), (["", "", "", "", ""], [0, 1, 2, 3, 4])],
+)
+def test_a_track_by_nobody_known_has_an_artist_of_its_own(tmp_path, credits, numbers):
+    tracks = {id_: {"creators": list(names)} for id_, names in zip("abcde", credits, strict=True)}
+    assert artist_numbers(catalogue(tmp_path, "abcde", **tracks)).tolist() == numbers
+
+
+def test_descriptors_too_wide_for_the_budget_are_refused(tmp_path):
+    tracks = {id_: {"descriptors": [float(ord(id_))] * 1000} for id_ in "ab"}
+    training = catalogue(tmp_path, "abc", **tracks)
+    assert len(GROUPS["descriptors"].encode(training.on(Compute(1, 100_000))).names) == 32
+    with pytest.raises(TooLarge, match="audio features of 3 tracks needs"):
+        GROUPS["descriptors"].encode(training.on(Compute(1, 20_000)))

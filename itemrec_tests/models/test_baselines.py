@@ -1,5 +1,6 @@
 """The baselines' shortcuts for large logs, against what they stand in for."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -49,7 +50,10 @@ def test_block_methods_give_their_libraries_scores(training, monkeypatch, module
 
 @pytest.mark.parametrize("weights", ["none", "harmonic", "linear"])
 def test_counts_on_demand_equal_the_table_of_pairs(training, weights):
-    histories, window = training.whole("all_positives"), WindowSettings(radius=3, weights=weights)
+    histories, window = (
+        next(training.shards("all_positives")),
+        WindowSettings(radius=3, weights=weights),
+    )
     table = symmetric_matrix(cooccurrences(histories, window, training.compute), 60).toarray()
     scales = np.bincount(histories.tracks) ** -0.5
     found = scores(counts.COUNTS, training, radius=3, weights=weights, exponent=0.5)
@@ -78,3 +82,14 @@ def test_what_cannot_fit_is_refused_before_a_history_is_read(training, monkeypat
     monkeypatch.delattr(Training, "cooccurrences")
     with pytest.raises(NotFeasible, match=r"needs .* GB"):
         scores(RECIPES[name], replace(training, compute=Compute(1, 1000)))
+
+
+def test_principal_axes_take_no_memory_for_each_block_of_rows(monkeypatch):
+    monkeypatch.setattr(tall, "ROWS_A_TASK", 4)
+    matrix = np.random.default_rng(0).normal(size=(4000, 100)).astype(np.float32)
+    tracemalloc.start()
+    squares, _ = tall.principal_axes(matrix, 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(squares, np.linalg.svdvals(matrix) ** 2, rtol=1e-4)
+    assert peak < 100 * matrix.shape[1] ** 2 * 8  # a tenth of the blocks' Gram matrices

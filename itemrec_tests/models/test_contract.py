@@ -111,3 +111,11 @@ def test_ease_equals_its_closed_form_on_either_side(tmp_path, listeners):
 def test_ease_says_what_it_needs_where_it_does_not_fit(scenes):
     with pytest.raises(NotFeasible, match=r"needs .* GB"):
         fit(EASE, replace(scenes.training, compute=Compute(1, memory=1000)))
+
+
+@every_recipe
+def test_lists_are_the_same_a_few_seeds_at_a_time(recipe, scenes, monkeypatch):
+    similarity = fit(recipe, scenes.training)
+    whole = lists_of(similarity, scenes.training)
+    monkeypatch.setattr("itemrec_assets.models.similarity.MOST_SEEDS", 7)
+    np.testing.assert_array_equal(lists_of(similarity, scenes.training), whole)

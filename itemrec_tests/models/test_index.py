@@ -46,7 +46,7 @@ def test_a_query_gets_the_best_of_its_own_cells_or_of_all_if_they_are_too_small(
 
 def test_a_small_job_is_exact(scenes):
     seeds = TRACKS[AMONG & scenes.known]
-    exact = nearest(scenes.unit[seeds], scenes.unit[seeds], 21, 1).renumbered(seeds)
+    exact = nearest(scenes.directions(seeds), scenes.directions(seeds), 21, 1).renumbered(seeds)
     np.testing.assert_array_equal(scenes.neighbours(seeds, AMONG, 20), exact.without(seeds))
 
 
@@ -62,7 +62,8 @@ def test_a_huge_job_is_approximate_and_logs_how_much_it_keeps(scenes, request, c
     assert float(caplog.text.split("keep ")[1][:4]) / 100 == pytest.approx(kept, abs=0.02)
     assert (AMONG & scenes.known)[tracks].all()
     assert (tracks != TRACKS[scenes.known, None]).all()
-    cosines = np.einsum("ij,ikj->ik", scenes.unit[scenes.known], scenes.unit[tracks])
+    units = scenes.directions(TRACKS)
+    cosines = np.einsum("ij,ikj->ik", units[scenes.known], units[tracks])
     np.testing.assert_allclose(scores, cosines, atol=1e-5)
 
 

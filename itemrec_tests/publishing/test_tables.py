@@ -1,5 +1,7 @@
 """Exports and histories, which are made a part at a time."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -40,3 +42,11 @@ def test_histories_come_from_every_file_in_the_order_played(tmp_path):
     found = {user: listens["key"].tolist() for user, listens in histories_in(files, IDS)}
     heard = {"u": "b", "v": "cab", "t": "c"}
     assert found == {user: keys_of(tracks).tolist() for user, tracks in heard.items()}
+
+
+@pytest.mark.parametrize("kept", ["", "b", "ac", "abc"])
+def test_json_is_one_array_whichever_blocks_are_empty(any_block, tmp_path, kept):
+    table = exports.vectors_table(IDS, np.ones((3, 2), np.float32), np.isin(IDS, list(kept)))
+    exports.write_table(table, tmp_path / "vectors.json", project=None)
+    rows = json.loads((tmp_path / "vectors.json").read_bytes())
+    assert rows == [{"track_id": id_, "vector": [1, 1]} for id_ in kept]

@@ -159,8 +159,10 @@ def test_a_read_only_folder_is_left_as_it_is(music, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["even", "north", "south", ""])
-def test_cell_tokens_keep_the_exact_best(tmp_path_factory, monkeypatch, text):
+@pytest.mark.parametrize("many_tokens", [0, 200])
+def test_cell_tokens_keep_the_exact_best(tmp_path_factory, monkeypatch, text, many_tokens):
     """With the limits scaled down, so that 600 tracks are too many to score."""
+    monkeypatch.setattr("itemrec_assets.serving.search.text.MANY_TOKENS", many_tokens)
     monkeypatch.setattr(schema, "POPULAR_DOCUMENTS", 200)
     monkeypatch.setattr(taste, "CANDIDATES", 60)
     folder = tmp_path_factory.getbasetemp() / "circle"

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.encoder import ROWS_AT_ONCE, SOURCES, Encoders
+from itemrec_assets.project.directions import Floats
 
 
 def having(tracks: pl.DataFrame, source: str) -> NDArray[np.bool_]:

@@ -10,8 +10,8 @@ import soundfile
 import soxr
 from tinytag import TinyTag, TinyTagException
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.frames import RATE
+from itemrec_assets.project.directions import Floats
 from itemrec_assets.project.errors import ItemrecError
 
 EXCERPTS, EXCERPT_SECONDS = 3, 10

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from itemrec_assets.features.audio import Floats
-from itemrec_assets.project.directions import unit
+from itemrec_assets.project.directions import Floats, unit
 from itemrec_assets.project.tables import SOUND
 
 SOURCES = (SOUND.name, "descriptors")

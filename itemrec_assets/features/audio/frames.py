@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from itemrec_assets.features.audio import Floats
+from itemrec_assets.project.directions import Floats
 
 RATE, WINDOW, HOP = 22_050, 2048, 512
 HERTZ = fft.rfftfreq(WINDOW, 1 / RATE)

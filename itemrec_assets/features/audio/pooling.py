@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.frames import MELS, Frames
+from itemrec_assets.project.directions import Floats
 
 VERSION = "1"
 """Raise it when the same file would give other numbers."""

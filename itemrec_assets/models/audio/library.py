@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.columns import features_of
 from itemrec_assets.features.audio.encoder import Encoder
 from itemrec_assets.models.audio.network import train
 from itemrec_assets.models.lists import Lists
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.directions import Floats
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.tables import SOUND
 

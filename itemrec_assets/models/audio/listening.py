@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.columns import audio_vectors, features_of, having, having_any
 from itemrec_assets.features.audio.encoder import SOURCES, Encoders
 from itemrec_assets.interactions.histories import Histories
@@ -19,7 +17,7 @@ from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.itemx.vectors import view_factors
 from itemrec_assets.models.recipe import Parameters
 from itemrec_assets.models.similarity import Embedding, Tracks
-from itemrec_assets.project.directions import lengths_of, unit
+from itemrec_assets.project.directions import Floats, lengths_of, unit
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_assets.project.tables import SOUND
 
@@ -37,11 +35,6 @@ class AudioEmbedding(Embedding):
     """Tracks' directions by their audio, in the first factors of `vectors`; zeros for none."""
     placed: Mask
     """The tracks whose vector comes from their audio."""
-
-    @cached_property
-    def audio(self) -> Floats:
-        """The same for every track, which takes nearly as much memory as the vectors."""
-        return self.hear(np.arange(len(self.vectors)))
 
 
 def learn_encoders(training: Training, embedding: Embedding, settings: ModelSettings) -> Encoders:

@@ -13,10 +13,9 @@ import polars as pl
 from scipy import sparse, special
 from threadpoolctl import threadpool_limits
 
-from itemrec_assets.features.audio import Floats
 from itemrec_assets.features.audio.encoder import Encoder
 from itemrec_assets.models.adam import Adam
-from itemrec_assets.project.directions import unit
+from itemrec_assets.project.directions import Floats, unit
 
 HIDDEN = (96, 96)
 BATCH, RIVALS = 128, 256

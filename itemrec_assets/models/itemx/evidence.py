@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from itemrec_assets.features.artists import artist_numbers
 from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.itemx.shards import Shard
@@ -61,9 +62,7 @@ class Evidence:
         typical = float(np.median(lengths)) if len(lengths) else 0
 
         tracks = np.arange(len(training), dtype=np.int32)
-        # A track with no known artist stands alone.
-        artists = np.where(training.main_creator < 0, tracks, len(tracks) + training.main_creator)
-        on_track, on_artist = Cap(tracks, TRACK_CAP), Cap(artists, ARTIST_CAP)
+        on_track, on_artist = Cap(tracks, TRACK_CAP), Cap(artist_numbers(training), ARTIST_CAP)
         in_all = Cap(np.zeros_like(tracks), max(PERSON_CAP, TIMES_THE_MEDIAN * typical))
         mass = np.zeros(len(tracks))
         for shard in shards:

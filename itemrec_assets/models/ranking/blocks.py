@@ -6,16 +6,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from itemrec_assets.interactions.training import Training
-from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.ranking.candidates import candidates_of
 from itemrec_assets.models.ranking.evidence import Evidence
-from itemrec_assets.models.ranking.listens import entries_held
+from itemrec_assets.models.ranking.memory import threads_with_room
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import SIGNALS
 from itemrec_assets.models.ranking.walks import Block
-from itemrec_assets.models.similarity import Embedding, Tracks
+from itemrec_assets.models.similarity import Tracks
 from itemrec_assets.project.progress import progress
 
 Result = TypeVar("Result")
@@ -23,26 +21,6 @@ Places = NDArray[np.intp]
 
 SEEDS_A_BLOCK = 384
 BLOCKS_A_THREAD = 16  # in a batch
-BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
-BYTES_A_THREAD = 150_000_000  # beyond the first two, which those figures include
-
-
-def memory_to_rank(tracks: int, factors: int, listens: int) -> int:
-    """The bytes held at the peak. Where there is audio, its factors count too."""
-    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
-
-
-def factors_of(embedding: Embedding) -> int:
-    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
-    return embedding.vectors.shape[1] + audio
-
-
-def require_room(training: Training, factors: int, beside: int = 0) -> int:
-    """Returns how many threads there is room for, which changes no list."""
-    compute = training.compute
-    size = memory_to_rank(len(training), factors, training.count("listens")) + beside
-    compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
-    return min(compute.threads, 2 + (compute.room - size) // BYTES_A_THREAD)
 
 
 def by_artist(evidence: Evidence, seeds: Tracks) -> Places:
@@ -57,7 +35,7 @@ def map_pairs(
 
     `names` are the signals that it will measure.
     """
-    threads = evidence.once(_threads)
+    threads = evidence.once(threads_with_room)
     evidence.once(_make_tables, tuple(names))
     order = by_artist(evidence, seeds)
 
@@ -71,13 +49,9 @@ def map_pairs(
         yield order[batch[0].start : batch[-1].stop], results
 
 
-def _threads(evidence: Evidence) -> int:
-    return require_room(evidence.training, factors_of(evidence.embedding))
-
-
 def _make_tables(evidence: Evidence, names: tuple[str, ...]) -> None:
     """Threads that took the signals in one order would queue for the same tables."""
-    threads = evidence.once(_threads)
+    threads = evidence.once(threads_with_room)
 
     def measure_one_pair(thread: int) -> None:
         pairs = Pairs(Block(evidence, np.zeros(1, np.int32)), np.zeros((1, 1), np.int32))

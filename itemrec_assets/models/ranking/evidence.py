@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from itemrec_assets.features.albums import album_keys
+from itemrec_assets.features.artists import artist_numbers
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.ranking.groups import Groups
 from itemrec_assets.models.ranking.listens import Clock, Listens
@@ -92,9 +93,8 @@ def _listens(evidence: Evidence) -> Listens:
 def _groups(evidence: Evidence, level: Level) -> Groups:
     training = evidence.training
     numbers = np.arange(len(training), dtype=np.int32)
-    if level == "artist":  # a track by nobody known stands alone
-        artists = training.main_creator
-        numbers = np.where(artists < 0, artists.max() + np.cumsum(artists < 0), artists)
+    if level == "artist":
+        numbers = artist_numbers(training)
     elif level == "album":
         numbers = album_keys(training).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
     return Groups.of(numbers)

@@ -48,7 +48,7 @@ def sort_by_group(tracks: Numbers, group_of: Numbers, offsets: Offsets, entries:
         entries[offsets[group]] = entry
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True)  # not a `kernel`, which may not allocate
 def thin(
     offsets: Offsets,
     entries: Numbers,

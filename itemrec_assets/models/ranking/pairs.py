@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from itemrec_assets.models.kernels.dots import dense_dots
 from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.ranking import loops, walk_loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
@@ -73,7 +74,7 @@ class Pairs:
         """Of one query a seed with the first factors of each candidate's row of the table."""
         out, rows = self.zeros(), np.arange(len(queries), dtype=np.int32)
         queries, table = (np.ascontiguousarray(each, np.float32) for each in (queries, table))
-        loops.dense_dots(queries, rows, table, self.groups(level), out)
+        dense_dots(queries, rows, table, self.groups(level), out)
         return out
 
     def cosines_with(self, queries: Floats) -> Floats:

@@ -8,6 +8,7 @@ from itemrec_assets.models.lists import NO_TRACK, Lists
 from itemrec_assets.models.ranking import loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
+from itemrec_assets.models.ranking.memory import threads_with_room
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.walks import Block, Walk
 
@@ -41,7 +42,7 @@ def _steps(evidence: Evidence, level: Level) -> Lists:
         block = Block(evidence, one_track_each[span].astype(np.int32))
         steps.tracks[span], steps.scores[span] = as_chances(block.strongest(walk, BRANCHES)[0])
 
-    map_threads(fill, spans(len(one_track_each), ROWS_AT_ONCE), evidence.training.compute.threads)
+    map_threads(fill, spans(len(one_track_each), ROWS_AT_ONCE), evidence.once(threads_with_room))
     return steps
 
 

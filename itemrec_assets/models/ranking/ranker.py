@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from itemrec_assets.interactions.splits import Split, keep
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking.blocks import factors_of, require_room
 from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.examples import SAMPLED, examples_of, logits_of, recall_of
 from itemrec_assets.models.ranking.loops import Floats
+from itemrec_assets.models.ranking.memory import factors_of, require_room
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import FIXED_CONSTANT, SIGNALS, measure_all

@@ -73,7 +73,8 @@ def _rank_shard(
 ) -> list[Path]:
     (embedding, ranker), (places, seeds), files = at_hand or Stages.load(folder), shard, []
     for some, lists in rank(Evidence(training.on(compute), embedding), ranker, seeds):
-        files.append(folder / f"lists-{places[some[0]]}.npz")
+        # A second try at this shard, with other threads, cuts other batches.
+        files.append(folder / f"lists-{places[some[0]]}-{len(some)}.npz")
         with replacing_file(files[-1]) as draft:
             np.savez(draft, places[some], *lists)
     return files

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemrec_assets.interactions.training import Mask
-from itemrec_assets.models.ranking import log_loops, loops
+from itemrec_assets.models.kernels.dots import dense_dots
+from itemrec_assets.models.ranking import log_loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.listens import Listens
 from itemrec_assets.models.ranking.loops import Floats, Numbers
@@ -42,7 +43,7 @@ def smooth(evidence: Evidence, span: slice, part: Listens) -> Floats:
     links, vectors, scales = _moves(evidence, span, part), evidence.vectors, evidence.scales
     left, reached = part.tracks[links], part.tracks[links + 1]
     values, dots = np.zeros(len(part), np.float32), np.empty((len(links), 1), np.float32)
-    loops.dense_dots(vectors, left, vectors, reached.reshape(-1, 1), dots)
+    dense_dots(vectors, left, vectors, reached.reshape(-1, 1), dots)
     values[links] = np.maximum(dots[:, 0] * scales.take(left) * scales.take(reached), 0) ** 2
     return values
 

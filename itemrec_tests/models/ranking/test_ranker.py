@@ -135,3 +135,14 @@ def test_a_stored_ranker_with_an_unknown_signal_is_refused(tmp_path, monkeypatch
     monkeypatch.delitem(SIGNALS, "same_album")
     with pytest.raises(ItemrecError, match=r"ranker\.json.*same_album"):
         Ranker.load(tmp_path)
+
+
+@pytest.mark.parametrize(("huge", "taught"), [(600, 320), (599, 160)])
+def test_a_huge_catalogue_teaches_from_half_the_seeds(
+    scenes, noise, monkeypatch, caplog, huge, taught
+):
+    monkeypatch.setattr("itemrec_assets.models.ranking.ranker.MOST_SEEDS", 400)
+    monkeypatch.setattr("itemrec_assets.models.ranking.ranker.HUGE_CATALOGUE", huge)
+    with caplog.at_level("INFO"):
+        learn_ranker(scenes, noise(scenes.training), SETTINGS)
+    assert f"from {taught} seeds" in caplog.text

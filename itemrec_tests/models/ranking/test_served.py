@@ -10,12 +10,15 @@ import pytest
 from itemrec_assets.models.audio.listening import AudioEmbedding
 from itemrec_assets.models.itemx import ITEMX
 from itemrec_assets.models.lists import NO_TRACK
-from itemrec_assets.models.ranking import on_demand
+from itemrec_assets.models.ranking import blocks, candidates, memory, on_demand
+from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.on_demand import OnDemand, served_of, stored_served
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served, published_lists
 from itemrec_assets.models.ranking.signals import SIGNALS
-from itemrec_assets.project.compute import Compute
+from itemrec_assets.models.ranking.traits import appeal
+from itemrec_assets.models.ranking.walks import Block
+from itemrec_assets.project.compute import IDLE, Compute
 from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_tests.worked import NO_FILTERS, plays, split
@@ -80,7 +83,7 @@ def test_it_survives_storage(served, tmp_path):
 
 def test_a_huge_catalogue_gives_the_same_lists_on_demand(scenes, noise, tmp_path, monkeypatch):
     training, plain = scenes.training, noise(scenes.training)
-    audio = plain.unit[::-1, :20].copy()
+    audio = plain.directions(np.arange(600))[::-1, :20].copy()
     embedding = AudioEmbedding(plain.vectors, plain.known, audio.__getitem__, ~plain.known)
     monkeypatch.setitem(SIGNALS, "sounds_alike", SIGNALS["sounds_alike"]._replace(fixed_weight=9))
     whole = served_of(training, embedding, Ranker.fixed())
@@ -163,3 +166,43 @@ def test_a_log_of_one_person_still_gives_good_lists(tmp_path):
     events = [event for session in sessions for event in session]
     lists = named_lists(split(tmp_path, events, positives=SESSIONS).training)
     assert np.mean([id_[0] == seed[0] for seed, row in lists.items() for id_ in row[:5]]) > 0.95
+
+
+@pytest.mark.parametrize("only_warm", [False, True])
+def test_the_embedding_offers_its_nearest_of_the_most_popular(
+    scenes, noise, monkeypatch, only_warm
+):
+    training, embedding = scenes.training, noise(scenes.training)
+    monkeypatch.setattr(candidates, "WARM_POOL" if only_warm else "PLAYED_POOL", 40)
+    seeds = np.arange(0, 600, 7, dtype=np.int32)
+
+    def offered():
+        return candidates.nearest(only_warm)(Block(Evidence(training, embedding), seeds), 5)
+
+    appeals = appeal(Evidence(training, embedding)) * (training.warm if only_warm else 1)
+    pool = np.isin(np.arange(600), np.argsort(-appeals, kind="stable")[:40])
+    nearest = embedding.neighbours(seeds, pool, 5).tracks
+    np.testing.assert_array_equal(offered(), nearest)
+    monkeypatch.setattr(candidates, "PLENTY_WARM", 10)
+    np.testing.assert_array_equal(offered(), nearest if only_warm else NO_TRACK)
+
+
+@pytest.mark.parametrize(("spare", "threads"), [(0.5, 2), (3.5, 5), (50, 8)])
+def test_ranking_takes_the_threads_that_the_budget_has_room_for(scenes, spare, threads):
+    compute = Compute(8, IDLE + int(spare * memory.BYTES_A_THREAD))
+    assert memory.require_room(scenes.training.on(compute), factors=64) == threads
+
+
+def test_a_late_second_try_at_a_shard_spoils_no_list(served, scenes, noise, monkeypatch):
+    """As when a worker that was given up for dead, and has fewer threads, carries on."""
+
+    def twice(compute, work, shards):
+        for shard in shards:
+            files = work(shard, replace(compute, threads=2))
+            work(shard, compute)
+            yield files
+
+    monkeypatch.setattr(Compute, "map", twice)
+    monkeypatch.setattr(blocks, "BLOCKS_A_THREAD", 1)
+    again = served_of(scenes.training, noise(scenes.training), FIXED)
+    np.testing.assert_array_equal(again.lists, served.lists)

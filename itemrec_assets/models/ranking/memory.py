@@ -1,0 +1,34 @@
+"""The memory that ranking takes, and how many threads the budget leaves room for."""
+
+import numpy as np
+
+from itemrec_assets.interactions.training import Training
+from itemrec_assets.models.audio.listening import AudioEmbedding
+from itemrec_assets.models.ranking.evidence import Evidence
+from itemrec_assets.models.ranking.listens import entries_held
+from itemrec_assets.models.similarity import Embedding
+
+BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
+BYTES_A_THREAD = 150_000_000  # beyond the first two, which those figures include
+
+
+def memory_to_rank(tracks: int, factors: int, listens: int) -> int:
+    """The bytes held at the peak. Where there is audio, its factors count too."""
+    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
+
+
+def factors_of(embedding: Embedding) -> int:
+    audio = embedding.hear(np.arange(1)).size if isinstance(embedding, AudioEmbedding) else 0
+    return embedding.vectors.shape[1] + audio
+
+
+def require_room(training: Training, factors: int, beside: int = 0) -> int:
+    """Returns how many threads there is room for, which changes no list."""
+    compute = training.compute
+    size = memory_to_rank(len(training), factors, training.count("listens")) + beside
+    compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
+    return min(compute.threads, 2 + (compute.room - size) // BYTES_A_THREAD)
+
+
+def threads_with_room(evidence: Evidence) -> int:
+    return require_room(evidence.training, factors_of(evidence.embedding))
