@@ -1,5 +1,6 @@
 """Tables for other systems. A file's extension picks its format."""
 
+import io
 from collections.abc import Callable, Collection
 from fnmatch import fnmatch
 from functools import partial
@@ -67,11 +68,12 @@ def _writer_for(target: File) -> Callable[[pl.LazyFrame, Path], object]:
 
 def _sink_json(rows: pl.LazyFrame, path: Path) -> None:
     """One array, a batch at a time. Polars would write it only from memory."""
-    batches = (batch.write_json()[1:-1] for batch in rows.collect_batches() if len(batch))
-    with path.open("w", encoding="utf-8") as file:
-        file.write(f"[{next(batches, '')}")
-        file.writelines(f",{batch}" for batch in batches)
-        file.write("]")
+    with path.open("wb") as file:
+        for batch in (batch for batch in rows.collect_batches() if len(batch)):
+            batch.write_json(array := io.BytesIO())
+            file.write(b"," if file.tell() else b"[")
+            file.write(array.getbuffer()[1:-1])
+        file.write(b"]" if file.tell() else b"[]")
 
 
 def pairs_table(pairs: PairTable, ids: pl.Series) -> pl.LazyFrame:
