@@ -3,15 +3,19 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8786
 BENCHMARKS ?= kernel nearest cooccurrences ingest audio serving search interfaces refresh \
-	quality sampling script cluster scale
+	quality variations sampling script cluster scale
 
-.PHONY: demo test lint ui cluster bench lock
+.PHONY: demo test installs lint ui cluster bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/itemrec demo data
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2
+
+# From a wheel and from the last commit's git URL; INSTALLS=wheel picks the first.
+installs: $(INSTALLED)
+	$(BIN)/pytest itemrec_tests/check_installs.py -k "$(INSTALLS)"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

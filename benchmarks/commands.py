@@ -35,9 +35,9 @@ def itemrec(*words: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def cost_of(*command: object) -> Cost:
+def cost_of(*command: object, env: dict[str, str] | None = None) -> Cost:
     began, peak = time.perf_counter(), 0.0
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=env) as process:
         while process.poll() is None:
             peak = max(peak, peak_gigabytes(process.pid))
             time.sleep(SECONDS_A_LOOK)

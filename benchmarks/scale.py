@@ -11,10 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.commands import FIXED, ITEMREC, Cost, cost_of
-from itemrec_assets.defs.graph import STAGES
-from itemrec_assets.defs.stage import GIGABYTES, SECONDS, Snapshot
+from benchmarks.stored import costs_of_stages
 from itemrec_assets.demo.generate import tracks_for, write_demo
-from itemrec_assets.project.layout import Project
 from itemrec_assets.project.markdown import Figure, table
 
 SIZES = [1_000_000, 10_000_000, 100_000_000]
@@ -28,11 +26,11 @@ def measure(folder: Path, events: int) -> dict[str, Cost]:
     inputs = "--events", files.events, "--tracks", files.tracks
     init = cost_of(*ITEMREC, "init", root, *inputs, *SETTINGS)
     run = cost_of(*ITEMREC, "-C", root, "run")
-    snapshot, costs = Snapshot(Project.open(root)), {"init, which reads the logs": init}
-    for stage in STAGES:
-        facts = [step.facts for step in snapshot.steps(stage) if step.stamp]
-        costs[stage.name] = Cost.of([Cost(each[SECONDS], each[GIGABYTES]) for each in facts])
-    return costs | {WHOLE: Cost.of([init, run])}
+    return {
+        "init, which reads the logs": init,
+        **costs_of_stages(root),
+        WHOLE: Cost.of([init, run]),
+    }
 
 
 def disk_of(folder: Path) -> Figure:

@@ -109,8 +109,8 @@ class Training:
         return int(self.scan(rows).select(pl.len()).collect(engine="streaming").item())
 
     def listener_count(self, rows: Rows) -> int:
-        listeners = self.scan(rows).select(pl.col("listener").n_unique())
-        return int(listeners.collect(engine="streaming").item())
+        listeners = self.scan(rows).select(pl.col("listener").rle_id().max() + 1)
+        return int(listeners.collect(engine="streaming").item() or 0)
 
     def shards(self, rows: Rows) -> Iterator[Histories]:
         """The same, a few million at a time. Each person is in one shard."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+CGROUP = Path("/sys/fs/cgroup")
 IDLE = 500_000_000  # bytes that the process holds before any work: Python and its libraries
 LEAST_ROOM = 50_000_000
 LARGEST_SHARD = 2_000_000_000  # a larger one is no faster
@@ -125,12 +125,19 @@ def _connected(scheduler: str) -> AbstractContextManager["Cluster"]:
 
 
 def machine_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    match _container_limit("cpu.max"):
+        case [quota, period]:
+            return min(cores or 1, ceil(quota / period))
+    return cores or 1
 
 
 def machine_memory() -> int:
-    total = psutil.virtual_memory().total
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else "max"
-    return total if limit == "max" else min(total, int(limit))
+    limits = _container_limit("memory.max") + _container_limit("memory/memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total, *limits])
+
+
+def _container_limit(name: str) -> list[int]:
+    """The numbers in one of the control group's files. "max", for no limit, is none."""
+    words = (CGROUP / name).read_text().split() if (CGROUP / name).exists() else []
+    return [int(word) for word in words if word.isdigit()]

@@ -110,7 +110,7 @@ class ComputeSettings(Section):
     threads: PositiveInt | None = None
     """All the cores, if unset."""
     memory_gb: PositiveFloat | None = None
-    """Half of the machine's or the container's memory, if unset."""
+    """What a run may hold at once. Half of the machine's or the container's memory, if unset."""
     scheduler: str | None = Field(default=None, pattern=r"^((tcp|tls)://)?[^/\s]+:\d+$")
     """A Dask scheduler, such as "tcp://127.0.0.1:8786", whose workers then do the sharded work."""
 

@@ -14,7 +14,7 @@ from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.audio.newcomers import with_newcomers
 from itemrec_assets.models.itemx import resume
 from itemrec_assets.models.lists import Lists
-from itemrec_assets.models.ranking.memory import require_room
+from itemrec_assets.models.ranking.memory import spare_room
 from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import published_lists
 from itemrec_assets.models.similarity import Embedding, Tracks
@@ -71,7 +71,7 @@ class Method:
         self, training: Training, keep: Path | None = None, seeds: Tracks | None = None
     ) -> tuple[Embedding, Lists]:
         """Writes all that a later refresh needs into `keep`, if given."""
-        require_room(training, self.settings.factors)  # before the time that itemx takes
+        spare_room(training, self.settings.factors)  # before the time that itemx takes
         logger.info("Training itemx %s", "from the published model" if self.start else "afresh")
         embedding = resume(training, self.settings, self.lessons.parameters, self.start, keep)
         if faulty := embedding.count_not_finite():

@@ -22,13 +22,14 @@ def factors_of(embedding: Embedding) -> int:
     return embedding.vectors.shape[1] + audio
 
 
-def require_room(training: Training, factors: int, beside: int = 0) -> int:
-    """Returns how many threads there is room for, which changes no list."""
-    compute = training.compute
-    size = memory_to_rank(len(training), factors, training.count("listens")) + beside
-    compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
-    return min(compute.threads, 2 + (compute.room - size) // BYTES_A_THREAD)
+def spare_room(training: Training, factors: int) -> int:
+    """Refuses a catalogue that cannot be ranked, and returns the bytes that ranking leaves."""
+    size = memory_to_rank(len(training), factors, training.count("listens"))
+    training.compute.require(f"Ranking a catalogue of {len(training):,} tracks", size)
+    return training.compute.room - size
 
 
 def threads_with_room(evidence: Evidence) -> int:
-    return require_room(evidence.training, factors_of(evidence.embedding))
+    """Their number changes no list."""
+    spare = spare_room(evidence.training, factors_of(evidence.embedding))
+    return min(evidence.training.compute.threads, 2 + spare // BYTES_A_THREAD)

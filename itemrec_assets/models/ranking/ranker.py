@@ -14,7 +14,7 @@ from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.examples import SAMPLED, examples_of, logits_of, recall_of
 from itemrec_assets.models.ranking.loops import Floats
-from itemrec_assets.models.ranking.memory import factors_of, require_room
+from itemrec_assets.models.ranking.memory import factors_of, spare_room
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import FIXED_CONSTANT, SIGNALS, measure_all
@@ -22,7 +22,7 @@ from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import ModelSettings
 
-FEWEST_SEEDS, MOST_SEEDS = 300, 80_000
+FEWEST_SEEDS, FEW_BUT_ENOUGH, MOST_SEEDS = 300, 5000, 80_000
 HUGE_CATALOGUE = 250_000  # tracks; beyond it, half as many seeds leave room for the evidence
 HELD_OUT_ONE_IN, MOST_HELD_OUT = 5, 2000
 EPOCHS, FEWEST_STEPS, MOST_STEPS = 6, 200, 3600
@@ -102,9 +102,7 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
     if len(seeds) < FEWEST_SEEDS:
         return Ranker.fixed(f"{len(seeds)} validation seeds are too few to learn from")
     evidence, names = Evidence(validation.training, embedding), tuple(SIGNALS)
-    taught, held = _divide(seeds, evidence, settings.seed)
-    cells = len(names) * (SAMPLED * len(taught) + CANDIDATES * len(held))
-    require_room(validation.training, factors_of(embedding), beside=4 * cells)
+    taught, held = _divide(seeds, _seeds_to_use(len(seeds), evidence), evidence, settings.seed)
     chosen = np.isin(np.arange(partners.shape[0]), np.append(taught, held))
     partners = keep(partners, chosen, validation.training.played)
     logger.info("Learning the ranker from %d seeds", len(taught))
@@ -134,14 +132,28 @@ def learn_ranker(validation: Split, embedding: Embedding, settings: ModelSetting
     return Ranker(network, description)
 
 
-def _divide(seeds: Tracks, evidence: Evidence, seed: int) -> tuple[Tracks, Tracks]:
+def _seeds_to_use(there_are: int, evidence: Evidence) -> int:
+    """The one place where a tight memory budget changes a model, so it says so."""
+    training = evidence.training
+    wanted = min(there_are, MOST_SEEDS // 2 if len(training) > HUGE_CATALOGUE else MOST_SEEDS)
+    places = spare_room(training, factors_of(evidence.embedding)) // (4 * len(SIGNALS))
+    fitting = max(FEW_BUT_ENOUGH, (places - CANDIDATES * MOST_HELD_OUT) // SAMPLED)
+    if fitting < wanted:
+        logger.warning(
+            "The ranker learns from %d seeds of %d, for lack of memory: see compute.memory_gb.",
+            fitting,
+            wanted,
+        )
+    return min(wanted, fitting)
+
+
+def _divide(seeds: Tracks, most: int, evidence: Evidence, seed: int) -> tuple[Tracks, Tracks]:
     """Seeds to learn from, and seeds to judge by.
 
     One artist's tracks share their partners, so they stay on one side, or a network that had only
     memorised them would pass.
     """
     random, artists = np.random.default_rng(seed), evidence.groups("artist")
-    most = MOST_SEEDS // 2 if len(evidence.training) > HUGE_CATALOGUE else MOST_SEEDS
     seeds = random.permutation(seeds)[:most]
     seeds = seeds[np.argsort(random.random(artists.size)[artists.of_track[seeds]], kind="stable")]
     held = min(len(seeds) // HELD_OUT_ONE_IN, MOST_HELD_OUT)

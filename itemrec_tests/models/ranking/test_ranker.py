@@ -1,17 +1,20 @@
 """Learning, falling back, and storage."""
 
+import logging
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from itemrec_assets.models.ranking import examples
+from itemrec_assets.models.ranking import ranker as ranker_module
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.network import OTHERS_WEIGHT, Examples, Network, chances, train
 from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.shards import ranked_lists
 from itemrec_assets.models.ranking.signals import SIGNALS, Signal
 from itemrec_assets.models.similarity import Embedding
+from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.settings import ModelSettings
 from itemrec_tests.worked import plays, split
@@ -146,3 +149,10 @@ def test_a_huge_catalogue_teaches_from_half_the_seeds(
     with caplog.at_level("INFO"):
         learn_ranker(scenes, noise(scenes.training), SETTINGS)
     assert f"from {taught} seeds" in caplog.text
+
+
+def test_a_tight_budget_teaches_from_fewer_seeds_and_says_so(scenes, noise, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("itemrec_assets"), "propagate", True)
+    monkeypatch.setattr(ranker_module, "FEW_BUT_ENOUGH", 400)
+    learn_ranker(scenes.on(Compute(1, 50_000_000)), noise(scenes.training), SETTINGS)
+    assert "learns from 400 seeds of" in caplog.text

@@ -18,6 +18,7 @@ from itemrec_assets.models.ranking.served import Served, published_lists
 from itemrec_assets.models.ranking.signals import SIGNALS
 from itemrec_assets.models.ranking.traits import appeal
 from itemrec_assets.models.ranking.walks import Block
+from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.compute import IDLE, Compute
 from itemrec_assets.project.errors import TooLarge
 from itemrec_assets.project.settings import ModelSettings
@@ -190,7 +191,8 @@ def test_the_embedding_offers_its_nearest_of_the_most_popular(
 @pytest.mark.parametrize(("spare", "threads"), [(0.5, 2), (3.5, 5), (50, 8)])
 def test_ranking_takes_the_threads_that_the_budget_has_room_for(scenes, spare, threads):
     compute = Compute(8, IDLE + int(spare * memory.BYTES_A_THREAD))
-    assert memory.require_room(scenes.training.on(compute), factors=64) == threads
+    evidence = Evidence(scenes.training.on(compute), Embedding(np.ones((1, 64)), np.ones(1, bool)))
+    assert memory.threads_with_room(evidence) == threads
 
 
 def test_a_late_second_try_at_a_shard_spoils_no_list(served, scenes, noise, monkeypatch):
