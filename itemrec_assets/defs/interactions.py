@@ -28,6 +28,7 @@ from itemrec_assets.interactions.splits import (
     TEST_PAIRS,
     Split,
     Users,
+    write_split,
     write_test_pairs,
     write_validation_split,
 )
@@ -97,6 +98,19 @@ def _place_in_calendar(step: Step) -> dict[str, str]:
 
 def _validation_cutoff(step: Step) -> date:
     return step.start if _is_first(step) else shift(step.start, step.snapshot.calendar.unit, -1)
+
+
+def _validation_users(step: Step) -> Users:
+    return "validation" if _is_first(step) else "all"
+
+
+def whole_validation_of(step: Step, out: Path) -> Split:
+    """Writes what `validation_split` would be if it took no sample."""
+    step, cutoff = step.beside(validation_split), _validation_cutoff(step)
+    settings, compute = step.project.settings, step.project.compute
+    log, since = log_of(step, cutoff), history_start(step, cutoff)
+    write_split(log, settings, out, compute, _validation_users(step), since)
+    return Split.open(out, settings, compute)
 
 
 @stage(
@@ -182,10 +196,9 @@ def validation_split(step: Step, out: Path, config: StageConfig) -> Facts:
     its figures leave out. Of a large log it takes a sample of the users, and only their tracks.
     """
     project, cutoff = step.project, _validation_cutoff(step)
-    users: Users = "validation" if _is_first(step) else "all"
     log, since = log_of(step, cutoff), history_start(step, cutoff)
     funnel, share = write_validation_split(
-        log, project.settings, out, project.compute, users, since
+        log, project.settings, out, project.compute, _validation_users(step), since
     )
     pairs = Split.open(out, project.settings, project.compute).warm_pairs.nnz
     return {"cutoff": str(cutoff), USERS_SAMPLED: share, WARM_PAIRS: pairs, **funnel_facts(funnel)}

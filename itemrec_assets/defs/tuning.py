@@ -5,11 +5,17 @@ from pathlib import Path
 
 from pydantic import Field, TypeAdapter
 
-from itemrec_assets.defs.interactions import WARM_PAIRS, validation_of, validation_split
+from itemrec_assets.defs.interactions import (
+    USERS_SAMPLED,
+    WARM_PAIRS,
+    validation_of,
+    validation_split,
+    whole_validation_of,
+)
 from itemrec_assets.defs.stage import WANTED, Facts, StageConfig, Step, stage
 from itemrec_assets.evaluation import report
 from itemrec_assets.evaluation.side_information import Contribution, weigh_groups
-from itemrec_assets.evaluation.tuning import Tuning, tune
+from itemrec_assets.evaluation.tuning import Tuning, confirmed, tune
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
 from itemrec_assets.models.audio.listening import learn_encoders, with_audio
 from itemrec_assets.models.itemx import ITEMX
@@ -20,6 +26,7 @@ from itemrec_assets.project.markdown import table
 from itemrec_assets.project.stamps import digest
 
 CONTRIBUTIONS = TypeAdapter(list[Contribution])
+TRUSTED_SHARE = 0.5  # of the users; what a smaller sample chooses has to be confirmed
 TOO_LITTLE = f"There are fewer than {ENOUGH_PAIRS:,} warm validation pairs."
 
 
@@ -94,11 +101,17 @@ def tuned_parameters(step: Step, out: Path, config: TuningConfig) -> Facts:
         features = [group.group for group in groups if group.kept]
         recipes["itemx"] = replace(ITEMX, defaults={**ITEMX.defaults, "features": features})
     if budget.seconds and _can_validate(step):
-        tuning = tune(list(recipes.values()), validation_of(step), settings.model, budget)
+        searched = list(recipes.values())
+        tuning = tune(searched, validation_of(step), settings.model, budget)
+        if step.beside(validation_split).facts[USERS_SAMPLED] < TRUSTED_SHARE:
+            with step.project.compute.scratch_folder() as folder:
+                whole = whole_validation_of(step, folder)
+                tuning = confirmed(tuning, searched, whole, settings.model)
     (out / "tuning.json").write_text(tuning.model_dump_json(), encoding="utf-8")
     facts: Facts = {
-        name: report.trials(tried, list(RECIPES[name].space))
-        for name, tried in tuning.trials.items()
+        name + where: report.trials(tried, list(RECIPES[name].space))
+        for where, trials in (("", tuning.trials), (", on all users", tuning.finals))
+        for name, tried in trials.items()
     }
     if tuning.memory_wanted:
         facts[WANTED] = tuning.memory_wanted

@@ -41,11 +41,13 @@ class Trial(BaseModel):
 class Tuning(BaseModel):
     trials: dict[str, list[Trial]] = {}
     """By model, best first."""
+    finals: dict[str, list[Trial]] = {}
+    """Where those were on a sample: its best and the defaults, on the whole. The better first."""
     memory_wanted: float | None = None
     """The gigabytes that would let one more model be tuned."""
 
     def best(self, recipe: Recipe) -> dict[str, Any]:
-        trials = self.trials.get(recipe.name)
+        trials = self.finals.get(recipe.name) or self.trials.get(recipe.name)
         return dict(trials[0].parameters if trials else recipe.defaults)
 
 
@@ -84,8 +86,35 @@ def tune(
             logger.info("Not tuning %s. %s", recipe.name, reason)
             wanted.append(reason.gigabytes)
             continue
-        trials[recipe.name] = sorted(found, key=lambda trial: -trial.merit)
+        trials[recipe.name] = _best_first(found)
     return Tuning(trials=trials, memory_wanted=min(wanted, default=None))
+
+
+def confirmed(
+    tuning: Tuning, recipes: Sequence[Recipe], whole: Split, settings: ModelSettings
+) -> Tuning:
+    """Tries what a sample of users chose against the defaults, on all of them.
+
+    A track has few listeners in a sample, which then asks for penalties that can ruin the model.
+    """
+    trials, finals = dict(tuning.trials), {}
+    wanted = [tuning.memory_wanted] if tuning.memory_wanted else []
+    for recipe in recipes:
+        if (chosen := tuning.best(recipe)) != recipe.defaults:
+            logger.info("Trying what the sample chose for %s on all the users", recipe.name)
+            rivals = recipe.defaults, chosen
+            try:
+                tried = [try_parameters(recipe, each, whole, settings) for each in rivals]
+            except TooLarge as reason:
+                wanted.append(reason.gigabytes)
+                del trials[recipe.name]
+                continue
+            finals[recipe.name] = _best_first(tried)
+    return Tuning(trials=trials, finals=finals, memory_wanted=min(wanted, default=None))
+
+
+def _best_first(trials: Sequence[Trial]) -> list[Trial]:
+    return sorted(trials, key=lambda trial: -trial.merit)
 
 
 def search(

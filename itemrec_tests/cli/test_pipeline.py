@@ -1,10 +1,13 @@
+import shutil
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 from filelock import FileLock, Timeout
 
+from itemrec_assets.defs import tuning
 from itemrec_assets.defs.stored import stored_table
+from itemrec_assets.interactions import splits
 from itemrec_assets.models.recipes import RECIPES
 from itemrec_assets.project.layout import Project
 from itemrec_tests.projects import built_by, edit, exported, itemrec, itemrec_json, make
@@ -161,6 +164,24 @@ def test_one_persons_short_log_publishes_and_says_it_is_unmeasured(tmp_path):
     assert "too little test data" in itemrec("-C", tmp_path / "p", "run").stdout
     similar = itemrec_json("-C", tmp_path / "p", "similar", "a", "-n", 3)
     assert {track["track_id"] for track in similar} == set("bcd")
+
+
+def test_tuning_on_a_sample_is_confirmed_before_the_cutoff(project, monkeypatch):
+    seen = []
+
+    def confirmed(tuning, recipes, whole, settings):
+        seen.append(pl.read_parquet(whole.training.folder / "t*-*.parquet"))
+        return tuning
+
+    monkeypatch.setattr(splits, "MOST_VALIDATION_EVENTS", 5000)
+    monkeypatch.setattr(tuning, "ENOUGH_PAIRS", 1)
+    monkeypatch.setattr(tuning, "confirmed", confirmed)
+    shutil.rmtree(project / "warehouse/validation_split")
+    edit(project, "seconds = 0.0", "seconds = 0.01")
+    itemrec("-C", project, "run", "--split", "2024-03-01", "--model", "svd")
+    sample = pl.read_parquet(project / "warehouse/validation_split/2024-03-01/t*-*.parquet")
+    assert seen[0]["user_id"].n_unique() > 2 * sample["user_id"].n_unique()
+    assert seen[0]["last_played"].max() < datetime(2024, 3, 1, tzinfo=UTC)
 
 
 def test_tuning_sees_nothing_after_the_cutoff(tmp_path):

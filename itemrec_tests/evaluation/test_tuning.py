@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from itemrec_assets.evaluation.tuning import Tuning, tune
+from itemrec_assets.evaluation.tuning import Tuning, confirmed, tune
 from itemrec_assets.models.recipe import Between, Fit, Recipe
 from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.errors import TooLarge
@@ -37,6 +37,19 @@ def test_the_search_improves_on_the_defaults_and_is_equally_generous(chain):
     assert {"noise": 1.0} in [trial.parameters for trial in tuning.trials["one"]]
     assert tuning.best(recipes[0])["noise"] < 0.3
     assert tuning.best(recipes[2]) == Tuning().best(recipes[0]) == {"noise": 1.0}
+
+
+def test_what_a_sample_chose_stands_only_if_the_whole_agrees(chain):
+    def opposite(training, settings, parameters):
+        return noisy_line(training, settings, {"noise": 1 - parameters["noise"]})
+
+    names, settings = ("right", "wrong", "big"), ModelSettings()
+    sampled = tune(list(map(recipe, names)), chain, settings, TuningSettings(trials=6))
+    whole = list(map(recipe, names, (noisy_line, opposite, too_big)))
+    tuning = confirmed(sampled, whole, chain, settings)
+    assert sampled.best(whole[0])["noise"] < 0.3
+    assert list(map(tuning.best, whole)) == [sampled.best(whole[0]), {"noise": 1}, {"noise": 1}]
+    assert tuning.memory_wanted == 7.5
 
 
 def test_the_time_budget_ends_the_search(chain):
