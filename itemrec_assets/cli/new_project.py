@@ -61,8 +61,8 @@ def make_project(root: Path, logs: Sequence[str], chosen: Mapping[str, Any]) -> 
         ).model_dump()
     project = project_with(found)
     write_settings(project.settings, root / FILE)
-    words = [*remarks(project.settings.events), *_remarks(project.settings, chosen), *music]
-    return Found(sources, summary, words)
+    assumed = remarks(project.settings.events, has_plays="play" in summary.kinds)
+    return Found(sources, summary, [*assumed, *_remarks(project.settings, chosen), *music])
 
 
 def make_library(root: Path, chosen: Mapping[str, Any]) -> list[str]:

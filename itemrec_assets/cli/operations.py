@@ -54,7 +54,10 @@ def models(folder: Path, as_json: bool) -> None:
 @click.argument("version", required=False)
 @click.pass_obj
 def rollback(folder: Path, version: str | None) -> None:
-    """Serve an earlier VERSION: by default, the one that the current replaced."""
+    """Serve an earlier VERSION.
+
+    By default, that is the one that the current version replaced.
+    """
     from itemrec_assets.serving.versions import Published
 
     published = Published.find(folder)

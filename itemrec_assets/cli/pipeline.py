@@ -33,9 +33,10 @@ def run(
     retune: bool,
     skip_gate: bool,
 ) -> None:
-    """Evaluate the latest split and publish a model, or backfill splits.
+    """Compare the models and publish one, or backfill splits.
 
-    Whatever is up to date is skipped. A backfill publishes nothing.
+    With no option it takes the latest split. A backfill publishes nothing. Whatever is up to date
+    is skipped.
     """
     from itemrec_assets.project.layout import Project
 
@@ -56,7 +57,7 @@ def run(
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 @click.pass_obj
 def ui(folder: Path, port: int) -> None:
-    """Open the project in the Dagster UI, with its schedule and sensor running."""
+    """Start the Dagster UI, with the schedule and the sensor."""
     from itemrec_assets.defs.server import serve_ui
     from itemrec_assets.project.layout import Project
 

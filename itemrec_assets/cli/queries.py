@@ -126,7 +126,7 @@ def withdraw(folder: Path, names: tuple[str, ...], undo: bool) -> None:
 )
 @click.pass_obj
 def serve(folder: Path, host: str, port: int, token: str | None, dagster_url: str) -> None:
-    """Answer queries over HTTP."""
+    """Answer queries over HTTP, with a page to explore them."""
     from itemrec_assets.serving.http.server import run_server
 
     run_server(folder, host, port, token, dagster_url)

@@ -30,7 +30,7 @@ class Init(click.Command):
 @click.option("--events", type=click.IntRange(1000), default=300_000, help="The log's size.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed, another log.")
 def demo(folder: Path, events: int, seed: int) -> None:
-    """Make a project over a synthetic log, run it, and print the comparison.
+    """Make a project over a synthetic log, and run it.
 
     A demo that is in FOLDER already is kept as it is.
     """

@@ -23,7 +23,7 @@ def run_what_is_stale(context: dg.OpExecutionContext, project: ProjectFolder) ->
         Runner(project.open(), context.instance).refresh()
 
 
-@dg.job
+@dg.job(config={"loggers": {"console": {"config": {"log_level": "INFO"}}}})  # DEBUG by default
 def refresh() -> None:
     """What `itemrec run` does: reads new files, evaluates the latest split, and publishes."""
     run_what_is_stale()

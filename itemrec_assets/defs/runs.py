@@ -33,6 +33,7 @@ from itemrec_assets.publishing.webhook import announcing_failure
 logger = logging.getLogger(__name__)
 
 RANGE_TAGS = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
+THIN_SPLIT = "The split %s has only %d of the %d warm test pairs that a comparison wants."
 QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
 
 
@@ -53,8 +54,9 @@ class Runner:
             for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
                 self._build([interactions.test_pairs], step.partition)
                 built = self._now().step(step.stage, step.partition)
-                if evaluation.warm_pairs(built) >= ENOUGH_PAIRS:
+                if (pairs := evaluation.warm_pairs(built)) >= ENOUGH_PAIRS:
                     break
+                logger.info(THIN_SPLIT, step.partition, pairs, ENOUGH_PAIRS)
             if split := evaluation.latest_split(self._now()):
                 self._build([evaluation.comparison], split.partition)
             else:

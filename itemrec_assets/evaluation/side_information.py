@@ -1,13 +1,16 @@
 """What each group of side information adds to `itemx`, on validation data."""
 
+import logging
+
 from pydantic import BaseModel
 
 from itemrec_assets.evaluation.figures import Figures
 from itemrec_assets.evaluation.tuning import Trial, try_parameters
 from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.itemx import ITEMX, groups_of
-from itemrec_assets.project.progress import progress
 from itemrec_assets.project.settings import ModelSettings
+
+logger = logging.getLogger(__name__)
 
 NOISE = 0.001  # of merit, so a tenth of a percent
 # The creator is all that places a new release, and validation has too few to show what it is worth.
@@ -40,7 +43,7 @@ def weigh_groups(validation: Split, settings: ModelSettings) -> list[Contributio
         present, absent = (standing, switched) if group in used else (switched, standing)
         kept = present.merit - absent.merit > LEAST_GAIN.get(group, NOISE)
         used, standing = (used | {group}, present) if kept else (used - {group}, absent)
-        progress(f"Side information: {group} is {'kept' if kept else 'left out'}")
+        logger.info("  Side information: %s is %s", group, "kept" if kept else "left out")
         contributions.append(
             Contribution(group=group, kept=kept, present=present.figures, absent=absent.figures)
         )

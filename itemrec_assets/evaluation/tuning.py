@@ -78,10 +78,10 @@ def tune(
     searched = [recipe for recipe in recipes if recipe.space]
     trials, wanted = {}, []
     for recipe in searched:
+        seconds = budget.seconds / len(searched)
+        logger.info("  Tuning %s: up to %d trials or %.3g s", recipe.name, budget.trials, seconds)
         try:
-            found = search(
-                recipe, validation, settings, budget.seconds / len(searched), budget.trials
-            )
+            found = search(recipe, validation, settings, seconds, budget.trials)
         except TooLarge as reason:
             logger.info("Not tuning %s. %s", recipe.name, reason)
             wanted.append(reason.gigabytes)

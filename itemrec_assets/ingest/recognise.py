@@ -254,9 +254,9 @@ def _tell_unused(layout: Layout, columns: Columns, setting: str) -> None:
         )
 
 
-def remarks(events: Sequence[EventSource]) -> list[str]:
+def remarks(events: Sequence[EventSource], has_plays: bool = True) -> list[str]:
     """What was assumed about the logs, in sentences for `init` to print."""
-    said = [remark for source in events for remark in _assumptions(source)]
+    said = [remark for source in events for remark in _assumptions(source, has_plays)]
     people: dict[str, list[str]] = defaultdict(list)
     for source in events:
         if source.user:
@@ -268,11 +268,11 @@ def remarks(events: Sequence[EventSource]) -> list[str]:
     return said
 
 
-def _assumptions(source: EventSource) -> Iterable[str]:
+def _assumptions(source: EventSource, has_plays: bool) -> Iterable[str]:
     if source.include and not FORMATS[source.format].personal:
         yield f"Of {source.path}, only files named {' or '.join(source.include)} are read."
     measured = any(map(listed(source.columns).get, ("ms_played", "seconds_played", "rating")))
-    if source.format == "table" and not measured:
+    if source.format == "table" and has_plays and not measured:
         yield (
             f"{_shown(source)} has no column of play lengths, so any play in it is a full listen. "
             "If it does have one, set events.columns.ms_played."

@@ -45,7 +45,10 @@ def fit(
         machine.fit_pairs(
             pair_source(table, warm, RUN_LENGTH, scratch),
             features,
-            lambda epoch, loss: progress(f"Epoch {epoch}: loss {loss:.4f}"),
+            lambda epoch, loss: progress(
+                f"{'itemc' if creator else 'item'}, epoch {epoch} of {machine.epochs}:"
+                f" loss {loss:.4f}"
+            ),
         )
     return Fit(Embedding.of_some(machine.vectors, warm), tuple(machine.losses))
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from filelock import FileLock, Timeout
 
-from itemrec_assets.defs import tuning
+from itemrec_assets.defs import runs, tuning
 from itemrec_assets.defs.stored import stored_table
 from itemrec_assets.interactions import splits
 from itemrec_assets.models.recipes import RECIPES
@@ -150,9 +150,28 @@ def test_filters_that_leave_nothing_show_the_funnel(project):
     assert "positives.min_users_per_track (now 5000)" in message
 
 
+def test_help_cuts_no_commands_summary_short():
+    commands = itemrec("--help").stdout.partition("Commands:")[2]
+    assert "rollback" in commands
+    assert "..." not in commands
+
+
 def test_one_events_option_takes_several_paths(tmp_path):
     logs = [write_log(tmp_path / f"{user}.csv", plays({user: "abc"})) for user in ("ann", "bob")]
     assert "users: 2" in itemrec("init", tmp_path / "p", "--events", *logs).stdout
+
+
+@pytest.mark.parametrize("event", ["play", "playlist_add"])
+def test_init_misses_play_lengths_only_where_there_are_plays(tmp_path, event):
+    log = write_log(tmp_path / "log.csv", plays({"ann": "abc"}))
+    pl.read_csv(log).with_columns(event=pl.lit(event)).write_csv(log)
+    said = itemrec("init", tmp_path / "p", "--events", log).stdout
+    assert ("no column of play lengths" in said) == (event == "play")
+
+
+def test_a_run_says_why_it_passes_over_a_split(project, monkeypatch):
+    monkeypatch.setattr(runs, "ENOUGH_PAIRS", 10**9)
+    assert "The split 2024-03-01 has only" in itemrec("-C", project, "run").stderr
 
 
 def test_one_persons_short_log_publishes_and_says_it_is_unmeasured(tmp_path):
@@ -186,7 +205,10 @@ def test_tuning_on_a_sample_is_confirmed_before_the_cutoff(project, monkeypatch)
 
 def test_tuning_sees_nothing_after_the_cutoff(tmp_path):
     root = make(tmp_path, "tuning.seconds=600", "tuning.trials=2", "synthetic=true")
-    assert "Synthetic data" in itemrec("-C", root, "run", "--split", "2024-03-01").stdout
+    said = itemrec("-C", root, "run", "--split", "2024-03-01")
+    assert "Synthetic data" in said.stdout
+    assert "Side information: creator is" in said.stderr
+    assert "Tuning svd: up to 2 trials" in said.stderr
     assert '"impl":[{' in (root / "warehouse/tuned_parameters/2024-03-01/tuning.json").read_text()
     listens = pl.read_parquet(root / "warehouse/validation_split/2024-03-01/t*-*.parquet")
     assert listens["last_played"].max() < datetime(2024, 3, 1, tzinfo=UTC)

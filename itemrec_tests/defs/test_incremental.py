@@ -8,6 +8,8 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from itemrec_assets.defs.assets import ProjectFolder
+from itemrec_assets.defs.automation import refresh
 from itemrec_assets.defs.models import MODELS
 from itemrec_tests.projects import add_later_events, built_by, edit, exported, itemrec
 
@@ -16,6 +18,18 @@ def test_nothing_new_builds_nothing(project):
     built_by(project)  # the copy has moved
     assert built_by(project) == set()
     assert "stale" not in itemrec("-C", project, "status").stdout
+
+
+def test_the_refresh_job_prints_no_debug_lines(project, capfd):
+    resources = {"project": ProjectFolder(path=str(project))}
+    assert refresh.execute_in_process(resources=resources).success
+    assert " DEBUG " not in capfd.readouterr().err
+
+
+def test_status_gives_a_split_that_was_never_run_one_row(project):
+    rows = itemrec("-C", project, "status").stdout.splitlines()
+    [row] = [row for row in rows if "not built" in row]
+    assert all(words in row for words in ("comparison", "2024-02-01", "run --all"))
 
 
 def test_a_file_saved_again_unchanged_goes_no_further_than_reading(project):
