@@ -35,9 +35,10 @@ class ModelConfig(StageConfig):
 
 
 def model_named(name: str) -> Stage:
+    """The last stage that `similarity_of` needs for it."""
     if name not in MODELS:
         raise ItemrecError(f"There is no model {name!r}. There are: {', '.join(MODELS)}.")
-    return MODELS[name]
+    return audio_embedding if name == "itemx" else MODELS[name]
 
 
 def similarity_of(step: Step, model: str) -> Similarity:
