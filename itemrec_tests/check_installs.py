@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
 import pytest
 
 from itemrec_tests.processes import eventually, listening
@@ -73,10 +74,9 @@ def test_the_server_has_its_page_and_its_lists(installed, demo):
         assert eventually(lambda: "v0001" in server.get("/health").text)
         assert "app.js" in server.get("/").text
         assert server.get("/page/views/radio.js").is_success
-    assert (
-        len(json.loads(installed.run("-C", "demo", "similar", "t0001", "-n3", "--json").stdout))
-        == 3
-    )
+    track = pl.read_csv(installed.folder / "work/demo/synthetic/tracks.csv")["track_id"][0]
+    similar = installed.run("-C", "demo", "similar", track, "-n3", "--json")
+    assert len(json.loads(similar.stdout)) == 3
 
 
 def test_the_ui_loads_the_assets(installed, demo):

@@ -14,6 +14,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from itemrec_assets.project.machine_code import can_be_kept
+
 Records = NDArray[np.void]
 Numbers = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -76,7 +78,7 @@ def _merge_range(events: Events, offsets: Longs, listeners: tuple[int, int]) -> 
     return pl.DataFrame(out._asdict()).head(filled)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=can_be_kept(), nogil=True)
 def _gather(events: Events, first: int, cursors: Longs, out: Records) -> None:
     """A counting sort, of the events of the listeners from `first` on who have a cursor."""
     for row in range(len(events.listener)):
@@ -89,7 +91,7 @@ def _gather(events: Events, first: int, cursors: Longs, out: Records) -> None:
             event["heard"] = events.heard[row]
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=can_be_kept(), nogil=True)
 def _merge(
     events: Records, offsets: Longs, first: int, places: Numbers, theirs: Records, out: Listens
 ) -> int:
@@ -108,7 +110,7 @@ def _merge(
     return row
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=can_be_kept(), nogil=True)
 def _by_track(events: Records, places: Numbers, out: Records) -> Records:
     """One listener's listens. `places` has each track's row of `out`, or -1 until it has one."""
     filled = 0
@@ -127,7 +129,7 @@ def _by_track(events: Records, places: Numbers, out: Records) -> Records:
     return out[:filled]
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=can_be_kept(), nogil=True)
 def _sort(listens: Records) -> None:
     """By time. Ties break by track, so the order of rows and files never matters.
 

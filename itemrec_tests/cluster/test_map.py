@@ -136,6 +136,7 @@ def test_make_cluster_listens_on_loopback_alone_and_stops_on_ctrl_c():
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),  # as `make cluster &` is
     ) as started:
         try:
             assert any(line.startswith('scheduler = "tcp://127.0.0.1:') for line in started.stdout)

@@ -13,6 +13,8 @@ from typing import Any
 
 import numba
 
+from itemrec_assets.project.machine_code import can_be_kept
+
 IMPORT = re.compile(r"^from (itemrec_assets\S*) import", re.MULTILINE)
 OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -28,7 +30,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     sources = sorted(imported_sources(function.__module__, set()))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
     function.__qualname__ += f"_{digest.hexdigest()[:8]}"
-    return numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+    return numba.njit(cache=can_be_kept(), nogil=True, **OPTIONS)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

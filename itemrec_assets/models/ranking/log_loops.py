@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from itemrec_assets.models.kernels.jit import kernel
 from itemrec_assets.models.kernels.rows import prefetch
 from itemrec_assets.models.ranking.loops import Floats, Numbers, Offsets, capped
+from itemrec_assets.project.machine_code import can_be_kept
 
 AHEAD = 32
 
@@ -48,7 +49,7 @@ def sort_by_group(tracks: Numbers, group_of: Numbers, offsets: Offsets, entries:
         entries[offsets[group]] = entry
 
 
-@numba.njit(cache=True, nogil=True)  # not a `kernel`, which may not allocate
+@numba.njit(cache=can_be_kept(), nogil=True)  # not a `kernel`, which may not allocate
 def thin(
     offsets: Offsets,
     entries: Numbers,
