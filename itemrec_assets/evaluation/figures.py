@@ -76,8 +76,10 @@ def evaluate(similarity: Similarity, split: Split, seeds: Seeds) -> Figures:
     coverage = lists.pop("coverage")
     bins = bins_of(split.training.counts[seeds.warm])
     weights = _weights(bins, bins_of(split.training.counts[seeds_of(split.warm_pairs)]))
-    values = {name: (v, weights) for name, v in warm._asdict().items()}
-    values |= {name: (v[~np.isnan(v)], None) for name, v in lists.items()}
+    values: dict[str, tuple[NDArray[np.float64], NDArray[np.float64] | None]] = {
+        **{name: (v, weights) for name, v in warm._asdict().items()},
+        **{name: (v[~np.isnan(v)], None) for name, v in lists.items()},
+    }
     measured = {name: (v, w) for name, (v, w) in values.items() if len(v)}
     return Figures.model_validate(
         dict.fromkeys(values)
