@@ -34,7 +34,7 @@ class Variation(NamedTuple):
 
 VARIATIONS = {
     "plain": Variation(),
-    "through `dagster job execute`": Variation(through_dagster=True),
+    "through dagster job execute": Variation(through_dagster=True),
     "32 factors": Variation("model.factors=32"),
     "256 factors": Variation("model.factors=256"),
     "squared loss": Variation("model.loss=squared"),
