@@ -19,6 +19,7 @@ from itemrec_assets.models.ranking.ranker import Ranker
 from itemrec_assets.models.ranking.served import published_lists
 from itemrec_assets.models.similarity import Embedding, Tracks
 from itemrec_assets.project.errors import HeldBack
+from itemrec_assets.project.memory import hand_back
 from itemrec_assets.project.settings import ModelSettings
 
 logger = logging.getLogger(__name__)
@@ -72,6 +73,7 @@ class Method:
     ) -> tuple[Embedding, Lists]:
         """Writes all that a later refresh needs into `keep`, if given."""
         spare_room(training, self.settings.factors)  # before the time that itemx takes
+        hand_back()
         logger.info("Training itemx %s", "from the published model" if self.start else "afresh")
         embedding = resume(training, self.settings, self.lessons.parameters, self.start, keep)
         if faulty := embedding.count_not_finite():
@@ -82,5 +84,6 @@ class Method:
             save_encoders(encoders, keep)
             self.ranker.save(keep)
             (keep / LESSONS).write_text(self.lessons.model_dump_json(indent=2), encoding="utf-8")
+        hand_back()
         lists = published_lists(training, embedding, self.ranker, seeds)
         return embedding, with_newcomers(lists, seeds, training, embedding)
