@@ -32,6 +32,13 @@ class Lists(NamedTuple):
         """Turns places in `tracks` into the tracks themselves."""
         return Lists(np.append(tracks, NO_TRACK).astype(np.int32)[self.tracks], self.scores)
 
+    def matrix(self, columns: int) -> sparse.csr_array:
+        filled = self.tracks != NO_TRACK
+        offsets = np.append(0, filled.sum(axis=1).cumsum())
+        offsets = offsets.astype(sparse.get_index_dtype(maxval=offsets[-1]))
+        cells = (self.scores[filled], self.tracks[filled], offsets)
+        return sparse.csr_array(cells, shape=(len(filled), columns))
+
     def without(self, seeds: NDArray[np.integer]) -> "Lists":
         """One shorter: each row loses its own seed or, where that is absent, its last entry."""
         passed = np.logical_or.accumulate(self.tracks == seeds[:, None], axis=1)[:, :-1]

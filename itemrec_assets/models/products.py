@@ -1,6 +1,7 @@
 """Similarities that have no vectors: a seed's scores are its row of `left` times `right`."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from scipy import sparse
 from itemrec_assets.interactions.training import Mask
 from itemrec_assets.models.lists import Lists, top_of_sparse_rows
 from itemrec_assets.models.similarity import Scorer, Similarity, Tracks, blocks
+
+CELLS_A_PLACE = 32  # that scoring takes, for each place in the list of a seed with a few entries
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class SparseProduct(Similarity):
         return lambda seeds: (self.left[seeds] @ right).toarray()
 
     def _top(self, seeds: Tracks, candidates: Tracks, n: int, threads: int) -> Lists:
-        """A seed with one entry in `left` takes that row's list, which is found only once.
+        """A row of `right` longer than a list is read once for all the seeds that share it.
 
         Otherwise an artist with a great many tracks would cost the square of their number.
         """
@@ -35,9 +38,8 @@ class SparseProduct(Similarity):
         top = top_of_sparse_rows(right[rows], n)
         lists.tracks[single] = top.tracks[row_of_seed]
         lists.scores[single] = top.scores[row_of_seed] * left[single].data[:, None]
-        width = max(1, np.diff(right.indptr).max(initial=0))
-        for some in blocks(np.flatnonzero(~single), width):
-            lists.tracks[some], lists.scores[some] = top_of_sparse_rows(left[some] @ right, n)
+        if not single.all():
+            lists.tracks[~single], lists.scores[~single] = _top_of_sums(left[~single], right, n)
         return lists
 
     def save(self, folder: Path) -> None:
@@ -49,6 +51,36 @@ class SparseProduct(Similarity):
     def load(cls, folder: Path) -> "SparseProduct":
         left, right = (sparse.load_npz(folder / f"{side}.npz") for side in ("left", "right"))
         return cls(left, right, np.load(folder / "known.npy"))
+
+
+def _top_of_sums(left: sparse.csr_array, right: sparse.csr_array, n: int) -> Lists:
+    """A column in a list is in one of its short rows, or in the top n of its long rows' sum."""
+    long = np.diff(right.indptr) > n
+    sums, sum_of_seed = _distinct_rows(left[:, long])
+    long_rows, short_rows, columns = right[long], right[~long], right.T.tocsr()
+    width = max(1, np.diff(right.indptr).max(initial=0))
+    parts = (sums[some] @ long_rows for some in blocks(np.arange(sums.shape[0]), width))
+    leaders = Lists.stack([top_of_sparse_rows(part, n) for part in parts]).matrix(right.shape[1])
+    short, ones = left[:, ~long], np.ones(left.shape[1], np.float32)
+
+    def top(some: Tracks) -> Lists:
+        scores = leaders[sum_of_seed[some]] + short[some] @ short_rows
+        seeds = some.repeat(np.diff(scores.indptr))
+        terms = left[seeds].multiply(columns[scores.indices])
+        scores.data = terms @ ones  # in the order of the product, where `sum` rounds otherwise
+        return top_of_sparse_rows(scores, n)
+
+    return Lists.stack([top(some) for some in blocks(np.arange(left.shape[0]), CELLS_A_PLACE * n)])
+
+
+def _distinct_rows(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Tracks]:
+    """Those rows, and the place of each of the matrix's among them."""
+    seen: dict[bytes, int] = {}
+    spans = (slice(*ends) for ends in pairwise(matrix.indptr.tolist()))
+    keys = (matrix.indices[span].tobytes() + matrix.data[span].tobytes() for span in spans)
+    firsts = [seen.setdefault(key, row) for row, key in enumerate(keys)]
+    rows, places = np.unique(firsts, return_inverse=True)
+    return matrix[rows], places
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from itemrec_assets.interactions.training import Training
 from itemrec_assets.interactions.window import cooccurrences, symmetric_matrix
-from itemrec_assets.models import als, counts, svd, tall
+from itemrec_assets.models import als, counts, products, svd, tall
 from itemrec_assets.models.lists import top_of_sparse_rows
 from itemrec_assets.models.products import SparseProduct
 from itemrec_assets.models.recipes import RECIPES
@@ -74,6 +74,31 @@ def test_seeds_with_no_artist_one_or_several_get_the_lists_of_the_product():
     assert {0, 1, 2} <= set(np.diff(left.indptr))
     lists = SparseProduct(left, right, EVERY >= 0).neighbours(EVERY, EVERY >= 0, 5)
     np.testing.assert_array_equal(lists, top_of_sparse_rows(left @ right, 6).without(EVERY))
+
+
+def same_artist(credited):
+    """Of a mask of tracks x artists. Popularity has many ties."""
+    left = sparse.csr_array(credited.astype(np.float32))
+    popularity = np.random.default_rng(0).integers(1, 6, len(credited)).astype(np.float32)
+    return SparseProduct(left, (left * popularity[:, None]).T.tocsr(), np.ones(len(credited), bool))
+
+
+@pytest.mark.parametrize("shares", [(0.9, 0.5, 0.3, 0.05, 0.05, 0.03), (0.05,) * 30, (1, 1)])
+def test_tracks_that_share_several_artists_lead_the_lists(shares):
+    model = same_artist(np.random.default_rng(0).random((60, len(shares))) < shares)
+    expected = top_of_sparse_rows(model.left @ model.right, 8).without(EVERY)
+    np.testing.assert_array_equal(model.neighbours(EVERY, EVERY >= 0, 7), expected)
+
+
+def test_a_duo_with_a_guest_on_each_track_does_not_cost_the_square_of_its_tracks(monkeypatch):
+    def counting(scores, n):
+        scored.append(scores.nnz)
+        return top_of_sparse_rows(scores, n)
+
+    scored, tracks = [], np.arange(1000)
+    monkeypatch.setattr(products, "top_of_sparse_rows", counting)
+    same_artist(np.hstack([np.ones((1000, 2)), np.eye(1000)])).neighbours(tracks, tracks >= 0, 5)
+    assert sum(scored) < 10 * len(tracks)
 
 
 @pytest.mark.parametrize("name", sorted(RECIPES.keys() - {"itemx"}))

@@ -12,7 +12,7 @@ from itemrec_assets.models.ranking import loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Numbers
 from itemrec_assets.models.ranking.pairs import Pairs
-from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of
+from itemrec_assets.models.ranking.paths import BRANCHES
 from itemrec_assets.models.ranking.signals import FANS_ARTISTS, FANS_TRACKS, TRACKS
 from itemrec_assets.models.ranking.traits import appeal
 from itemrec_assets.models.ranking.walks import Block, Walk, strongest
@@ -49,7 +49,7 @@ def heard_near(walk: Walk) -> Offer:
             return best.tracks[rows]
         groups, rows = block.strongest(walk, BRANCHES)
         members = block.evidence.once(_best_members, walk.end, TRACKS_AN_ARTIST)
-        return strongest(matrix_of(groups, members.shape[0]) @ members, n).tracks[rows]
+        return strongest(groups.matrix(members.shape[0]) @ members, n).tracks[rows]
 
     return offer
 
@@ -105,7 +105,7 @@ def _best_members(evidence: Evidence, level: Level, n: int) -> sparse.csr_array:
     totals = np.bincount(groups.of_track, weights).astype(np.float32)[groups.of_track]
     shares = (weights / np.maximum(totals, 1) ** 0.8).astype(np.float32)
     best = top_of_sparse_rows(members := groups.members(shares), n)
-    return matrix_of(best, members.shape[1])
+    return best.matrix(members.shape[1])
 
 
 def _by_appeal(evidence: Evidence) -> Numbers:

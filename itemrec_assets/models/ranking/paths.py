@@ -1,10 +1,9 @@
 """Paths of two steps, which reach tracks that nobody has heard near the seed itself."""
 
 import numpy as np
-from scipy import sparse
 
 from itemrec_assets.models.kernels.threads import map_threads, spans
-from itemrec_assets.models.lists import NO_TRACK, Lists
+from itemrec_assets.models.lists import Lists
 from itemrec_assets.models.ranking import loops
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats, Numbers
@@ -50,11 +49,3 @@ def as_chances(counts: Lists) -> Lists:
     """Rows that add up to less than 1, and to much less where they rest on little."""
     scores = np.maximum(counts.scores, 0)
     return Lists(counts.tracks, scores / (1 + scores.sum(axis=1, keepdims=True)))
-
-
-def matrix_of(lists: Lists, columns: int) -> sparse.csr_array:
-    filled = lists.tracks != NO_TRACK
-    offsets = np.append(0, filled.sum(axis=1).cumsum())
-    offsets = offsets.astype(sparse.get_index_dtype(maxval=offsets[-1]))
-    cells = (lists.scores[filled], lists.tracks[filled], offsets)
-    return sparse.csr_array(cells, shape=(len(filled), columns))

@@ -17,7 +17,7 @@ from itemrec_assets.models.ranking import loops, stretches, traits
 from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.loops import Floats
 from itemrec_assets.models.ranking.pairs import Pairs
-from itemrec_assets.models.ranking.paths import BRANCHES, matrix_of, step_on, two_steps
+from itemrec_assets.models.ranking.paths import BRANCHES, step_on, two_steps
 from itemrec_assets.models.ranking.stretches import one_artist, smooth, trodden, usually
 from itemrec_assets.models.ranking.traits import LATELY, popularity
 from itemrec_assets.models.ranking.walks import Walk
@@ -127,7 +127,7 @@ def cosine_with_fans(pairs: Pairs) -> Floats:
     evidence = pairs.evidence
     (tracks, weights), rows = pairs.block.strongest(FANS_TRACKS, BRANCHES)
     played = Lists(tracks, np.maximum(weights, 0) * evidence.scales[tracks])
-    sums = matrix_of(played, len(evidence.training)) @ evidence.vectors
+    sums = played.matrix(len(evidence.training)) @ evidence.vectors
     return pairs.cosines_with(unit(sums)[rows])
 
 
