@@ -18,6 +18,7 @@ from itemrec_assets.interactions.samples import filters_for_sample, sample_log, 
 from itemrec_assets.interactions.training import Mask, Training
 from itemrec_assets.interactions.window import cooccurrences, reach, symmetric_matrix
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.rows import count_rows
 from itemrec_assets.project.settings import Settings
 from itemrec_assets.project.tables import Column
 
@@ -37,6 +38,10 @@ VALIDATION_ONE_IN = 4
 MOST_VALIDATION_EVENTS, MOST_TEST_POSITIVES = 3_000_000, 4_000_000
 MOST_TEST_OCCURRENCES = 50_000_000  # that a wide window could find among those positives
 
+BYTES_A_POSITIVE, BYTES_AN_OCCURRENCE = 200, 20  # while the pairs are counted
+BYTES_A_PAIR = 80  # while a split's three matrices are made
+IN_WINDOW = ["user_id", "session", "track_id", "timestamp"]
+
 
 @dataclass(frozen=True)
 class Split:
@@ -54,6 +59,8 @@ class Split:
     @cached_property
     def all_pairs(self) -> sparse.csr_array:
         """Seeds x partners, with a 1 for each distinct test pair, in both directions."""
+        count = count_rows([self.pairs_file])
+        self.training.compute.require(f"Holding {count:,} test pairs", count * BYTES_A_PAIR)
         pairs = pl.read_parquet(self.pairs_file, glob=False)
         return symmetric_matrix(pairs, len(self.training)).sign()
 
@@ -86,7 +93,9 @@ def write_test_pairs(merged: Path, training: Training, out: Path, users: Users =
     most = min(MOST_TEST_POSITIVES, MOST_TEST_OCCURRENCES // reach(training.window))
     with compute.scratch_folder() as scratch:
         [files], share = sample_users([test], most, scratch, compute)
-        rows = pl.read_parquet(list(files), glob=False, memory_map=False)
+        count, each = count_rows(files), BYTES_AN_OCCURRENCE * reach(training.window)
+        compute.require(f"Pairing {count:,} test positives", count * (BYTES_A_POSITIVE + each))
+        rows = pl.read_parquet(list(files), columns=IN_WINDOW, glob=False, memory_map=False)
     if users != "all":
         ids = rows["user_id"].unique().to_list()
         validation = [id_ for id_ in ids if zlib.crc32(id_.encode()) % VALIDATION_ONE_IN == 0]
