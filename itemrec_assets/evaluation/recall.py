@@ -9,11 +9,13 @@ from scipy import sparse
 from itemrec_assets.evaluation.ranks import TOP
 from itemrec_assets.features.artists import artist_numbers
 from itemrec_assets.interactions.splits import Split
+from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.models.similarity import Similarity, Tracks
 
 DEPTH = 100  # how far down a list is read to fill twenty places under the artist cap
 ARTIST_CAP = 3
+SEEDS_AT_ONCE = 4096  # the temporaries take over ten times what their lists do
 
 
 class ListFigures(NamedTuple):
@@ -37,12 +39,27 @@ def list_figures(similarity: Similarity, split: Split, seeds: Tracks) -> ListFig
 
 
 def figures_of_lists(lists: NDArray[np.int32], split: Split, seeds: Tracks) -> ListFigures:
-    training = split.training
-    partners = split.pairs[seeds]
+    training, top = split.training, lists[:, :TOP]
+    artists, listeners = artist_numbers(training), training.tracks["listeners"].to_numpy()
+    figures = np.empty((4, len(seeds)))
+    for span in spans(len(seeds), SEEDS_AT_ONCE):
+        some = seeds[span]
+        figures[:, span] = _of_each_seed(lists[span], some, split.pairs[some], artists, listeners)
+    coverage = len(np.unique(top[top != NO_TRACK])) / int(training.played.sum())
+    return ListFigures._make([*figures, coverage])
+
+
+def _of_each_seed(
+    lists: NDArray[np.int32],
+    seeds: Tracks,
+    partners: sparse.csr_array,
+    artists: NDArray[np.int32],
+    listeners: NDArray[np.integer],
+) -> tuple[NDArray[np.float64], ...]:
+    """In the order of `ListFigures`."""
     hits = _hits(partners, lists)
     wanted = np.diff(partners.indptr)
 
-    artists = artist_numbers(training)
     allowed = (lists != NO_TRACK) & (_earlier_alike(artists[lists]) < ARTIST_CAP)
     capped = allowed & (allowed.cumsum(axis=1) <= TOP)
 
@@ -50,13 +67,11 @@ def figures_of_lists(lists: NDArray[np.int32], split: Split, seeds: Tracks) -> L
     rows = np.repeat(np.arange(len(seeds)), wanted)
     others = np.bincount(rows, artists[partners.indices] != artists[seeds][rows], len(seeds))
     other_hits = hits[:, :TOP] & (artists[top] != artists[seeds, None])
-    listeners = training.tracks["listeners"].to_numpy()
-    return ListFigures(
-        recall_all=_ratio(hits[:, :TOP].sum(axis=1), wanted),
-        recall_capped=_ratio((hits & capped).sum(axis=1), wanted),
-        recall_other_artists=_ratio(other_hits.sum(axis=1), others),
-        popularity=_ratio((listeners[top] * filled).sum(axis=1), filled.sum(axis=1)),
-        coverage=len(np.unique(top[filled])) / int(training.played.sum()),
+    return (
+        _ratio(hits[:, :TOP].sum(axis=1), wanted),
+        _ratio((hits & capped).sum(axis=1), wanted),
+        _ratio(other_hits.sum(axis=1), others),
+        _ratio((listeners[top] * filled).sum(axis=1), filled.sum(axis=1)),
     )
 
 

@@ -17,6 +17,7 @@ from itemrec_assets.project.settings import ModelSettings
 SPARE, PASSES = 32, 10
 """Directions that the block method follows beyond the rank, and its passes over the positives."""
 BYTES_A_POSITIVE = 24
+SCIPY_COPIES = 4  # of the vectors, which the block method holds once
 
 
 def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> Fit:
@@ -24,9 +25,10 @@ def fit(training: Training, settings: ModelSettings, parameters: Parameters) -> 
     tracks = int(training.warm.sum())
     most = min(listeners, tracks)
     rank = min(max(2, round(settings.factors * parameters["share_of_factors"])), most)
+    copies = 1 if positives > LARGE else SCIPY_COPIES
     training.compute.require(
         f"SVD on {tracks:,} tracks and {listeners:,} listeners",
-        4 * (rank + SPARE) * (tracks + max(listeners, len(training)))
+        copies * 4 * (rank + SPARE) * (tracks + max(listeners, len(training)))
         + BYTES_A_POSITIVE * positives,
     )
     matrix = training.matrix()

@@ -24,7 +24,7 @@ Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
 CGROUP = Path("/sys/fs/cgroup")
-IDLE = 500_000_000  # bytes that the process holds before any work: Python and its libraries
+IDLE = 700_000_000  # bytes held between steps: Python, its libraries and the compiled kernels
 LEAST_ROOM = 50_000_000
 LARGEST_SHARD = 2_000_000_000  # a larger one is no faster
 
@@ -46,6 +46,8 @@ class Compute:
     @classmethod
     def of(cls, settings: ComputeSettings | None = None, scratch: Path | None = None) -> "Compute":
         settings = settings or ComputeSettings()
+        if settings.threads:
+            _limit_polars(settings.threads)
         memory = int(settings.memory_gb * 1e9) if settings.memory_gb else machine_memory() // 2
         return cls(settings.threads or machine_cores(), memory, scratch, settings.scheduler)
 
@@ -115,6 +117,14 @@ class Compute:
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 yield connection
+
+
+def _limit_polars(threads: int) -> None:
+    """Polars has one pool a process, and sizes it at its first query."""
+    import polars as pl  # here, or it would slow every command that only reads the settings
+
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    pl.Config.reload_env_vars()
 
 
 def _connected(scheduler: str) -> AbstractContextManager["Cluster"]:

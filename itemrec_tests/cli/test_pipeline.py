@@ -129,8 +129,8 @@ def test_a_model_that_did_not_fit_is_trained_once_the_budget_allows(project):
     words = ("run", "--split", "2024-02-01", "--model", "ease")
     built_by(project, "--split", "2024-02-01", "--model", "popular")
     edit(project, "threads = 1", "threads = 1\nmemory_gb = 0.00001")
-    assert "needs 0.6 GB of memory" in itemrec("-C", project, *words, code=1).stderr
-    edit(project, "memory_gb = 0.00001", "memory_gb = 0.6")
+    assert "needs 0.8 GB of memory" in itemrec("-C", project, *words, code=1).stderr
+    edit(project, "memory_gb = 0.00001", "memory_gb = 0.8")
     assert "ease is trained" in itemrec("-C", project, *words).stdout
 
 
@@ -139,7 +139,7 @@ def test_a_run_that_cannot_fit_says_so_before_it_trains(project):
     edit(project, "threads = 1", "threads = 1\nmemory_gb = 0.001")
     edit(project, "factors = 16", "factors = 1024")
     said = itemrec("-C", project, "run", code=1).stderr
-    assert "tracks and 1024 factors needs 0.6 GB of memory" in said
+    assert "tracks and 1024 factors needs 0.8 GB of memory" in said
     assert "Building" not in said
 
 

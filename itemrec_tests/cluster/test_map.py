@@ -64,7 +64,7 @@ def test_results_stream_in_order_from_both_workers_on_their_own_budgets(cluster,
 def test_every_worker_gets_a_shard_that_fits_it(compute):
     assert compute.shard_count(1) == 2
     small = Compute(1, 10**9, compute.scratch, compute.scheduler)
-    assert Compute(1, 10**9).shard_count(7e8) == 3 and small.shard_count(7e8) == 4
+    assert Compute(1, 10**9).shard_count(4e8) == 3 and small.shard_count(4e8) == 4
 
 
 def test_warnings_and_errors_come_back_and_stop_the_rest(compute, monkeypatch):

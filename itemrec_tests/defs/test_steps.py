@@ -38,6 +38,6 @@ def test_too_small_a_budget_skips_a_step_but_too_small_a_worker_fails_it(tmp_pat
         replace(step.project.compute, memory=10**9, worker="w").require("This", 2e9)
 
     skipped = run(tmp_path, here, memory_gb=1)
-    assert "This needs 2.5 GB" in skipped.stamp.skipped and not skipped.stale
+    assert "This needs 2.7 GB" in skipped.stamp.skipped and not skipped.stale
     with pytest.raises(TooLarge, match="the Dask worker w allows 1"):
         run(tmp_path, on_a_worker, memory_gb=4)

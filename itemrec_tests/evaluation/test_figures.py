@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from itemrec_assets.evaluation import figures
+from itemrec_assets.evaluation import figures, recall
 from itemrec_assets.evaluation.figures import Seeds, bins_of, evaluate, interval
 from itemrec_assets.evaluation.ranks import warm_figures
 from itemrec_assets.evaluation.similarity_functions import compare_functions
@@ -51,7 +51,9 @@ def test_equal_vectors_score_as_chance(fifty, value):
     assert result.recall_warm == pytest.approx(20 / 49)
 
 
-def test_list_figures_by_hand(fifty):
+@pytest.mark.parametrize("at_once", [2, 100])
+def test_list_figures_by_hand(fifty, monkeypatch, at_once):
+    monkeypatch.setattr(recall, "SEEDS_AT_ONCE", at_once)
     # Everyone gets 00, 01, 02, ... The seeds 01 and 35 find 00; 00 finds 01, and 35 only once the
     # cap has cleared the big artist away.
     result = score(OneList(-np.arange(50, dtype=np.float32), np.ones(50, bool)), fifty)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import psutil
 import pytest
 
@@ -21,3 +24,13 @@ def test_a_container_without_limits_has_the_whole_machine(tmp_path, monkeypatch)
     (tmp_path / "cpu.max").write_text("max 100000\n")
     assert Compute.of() == bare
     assert bare.memory == psutil.virtual_memory().total // 2
+
+
+def test_the_threads_setting_sizes_the_pool_of_a_polars_that_is_imported_already():
+    threads = compute.machine_cores() + 1
+    script = f"""
+import polars
+from itemrec_assets.project.compute import Compute, ComputeSettings
+Compute.of(ComputeSettings(threads={threads}))
+print(polars.thread_pool_size())"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) == threads

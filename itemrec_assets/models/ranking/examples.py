@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import NO_TRACK, top_of_rows
 from itemrec_assets.models.ranking.blocks import by_artist, map_pairs
 from itemrec_assets.models.ranking.candidates import CANDIDATES
@@ -19,6 +20,7 @@ from itemrec_assets.models.similarity import Tracks
 
 SAMPLED = 64  # candidates a seed
 TOP = 20
+SEEDS_A_COPY = 64
 
 
 def examples_of(
@@ -73,8 +75,11 @@ def _sample(
 
 def logits_of(network: Network, signals: Floats) -> Floats:
     """Seeds x candidates, from seeds x signals x candidates."""
-    columns = signals.transpose(1, 0, 2).reshape(signals.shape[1], -1)
-    return network.logits(columns).reshape(len(signals), -1)
+    logits = np.empty_like(signals[:, 0])
+    for span in spans(len(signals), SEEDS_A_COPY):
+        columns = signals[span].transpose(1, 0, 2).reshape(signals.shape[1], -1)
+        logits[span] = network.logits(columns).reshape(-1, signals.shape[2])
+    return logits
 
 
 def recall_of(network: Network, examples: Examples) -> float:

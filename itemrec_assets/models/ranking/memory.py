@@ -9,12 +9,14 @@ from itemrec_assets.models.ranking.listens import entries_held
 from itemrec_assets.models.similarity import Embedding
 
 BYTES_A_TRACK, BYTES_A_LISTEN = 1000, 30
-BYTES_A_THREAD = 150_000_000  # beyond the first two, which those figures include
+BYTES_A_THREAD = 150_000_000  # for a block of seeds
+BLOCK_BYTES_A_TRACK = 25_000  # which takes less in a catalogue of a few thousand
 
 
 def memory_to_rank(tracks: int, factors: int, listens: int) -> int:
-    """The bytes held at the peak. Where there is audio, its factors count too."""
-    return tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
+    """The bytes held at the peak, with two threads. Where there is audio, its factors count too."""
+    tables = tracks * (4 * factors + BYTES_A_TRACK) + BYTES_A_LISTEN * entries_held(listens, tracks)
+    return tables + 2 * min(BYTES_A_THREAD, BLOCK_BYTES_A_TRACK * tracks)
 
 
 def factors_of(embedding: Embedding) -> int:

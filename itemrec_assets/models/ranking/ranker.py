@@ -14,7 +14,7 @@ from itemrec_assets.models.ranking.candidates import CANDIDATES
 from itemrec_assets.models.ranking.evidence import Evidence
 from itemrec_assets.models.ranking.examples import SAMPLED, examples_of, logits_of, recall_of
 from itemrec_assets.models.ranking.loops import Floats
-from itemrec_assets.models.ranking.memory import BYTES_A_THREAD, factors_of, spare_room
+from itemrec_assets.models.ranking.memory import factors_of, spare_room
 from itemrec_assets.models.ranking.network import SEEDS_A_STEP, Examples, Network, chances, train
 from itemrec_assets.models.ranking.pairs import Pairs
 from itemrec_assets.models.ranking.signals import FIXED_CONSTANT, SIGNALS, measure_all
@@ -136,7 +136,7 @@ def _seeds_to_use(there_are: int, evidence: Evidence) -> int:
     """The one place where a tight memory budget changes a model, so it says so."""
     training = evidence.training
     wanted = min(there_are, MOST_SEEDS // 2 if len(training) > HUGE_CATALOGUE else MOST_SEEDS)
-    spare = spare_room(training, factors_of(evidence.embedding)) - 2 * BYTES_A_THREAD
+    spare = spare_room(training, factors_of(evidence.embedding))
     places = spare // 2 // (4 * len(SIGNALS))  # the other half is for working on them
     fitting = max(FEW_BUT_ENOUGH, (places - CANDIDATES * MOST_HELD_OUT) // SAMPLED)
     if fitting < wanted:

@@ -108,6 +108,10 @@ def test_a_catalogue_that_cannot_fit_is_refused(scenes, noise):
         published_lists(training, noise(training), FIXED)
 
 
+def test_the_memory_to_rank_counts_the_blocks_of_two_threads():
+    assert memory.memory_to_rank(100_000, 150, 10_000_000) == (160 + 300 + 2 * 150) * 10**6
+
+
 def test_a_list_depends_on_neither_the_other_seeds_nor_the_threads(scenes, noise):
     training, seeds = scenes.training, np.array([599, 3, 250, 4])
     whole = published_lists(replace(training, compute=Compute(2, 10**9)), noise(training), FIXED)
