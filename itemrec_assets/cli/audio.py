@@ -5,9 +5,19 @@ from pathlib import Path
 
 import click
 
+from itemrec_assets.features.audio.quiet import quiet_decoder
+
+
+def _heard_quietly(context: click.Context, _: click.Parameter, file: Path | None) -> Path | None:
+    if file:
+        context.find_root().with_resource(quiet_decoder())  # a usage error closes only the root
+    return file
+
+
 audio_file = click.option(
     "--audio-file",
     type=click.Path(dir_okay=False, path_type=Path),
+    callback=_heard_quietly,
     help="Go by the sound of this WAV, FLAC, Ogg or MP3 file.",
 )
 

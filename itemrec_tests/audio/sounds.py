@@ -22,6 +22,14 @@ def beats(tempo, seconds=10, seed=0):
     return (0.15 * bursts + 0.3 * chord).astype(np.float32)
 
 
+def damaged_mp3(path, samples):
+    """With a hole that the decoder can get past, and remarks on."""
+    whole = write(path, samples).read_bytes()
+    middle = len(whole) // 2
+    path.write_bytes(whole[:middle] + bytes(700) + whole[middle + 500 :])
+    return path
+
+
 def write(path, samples, rate=RATE, **tags):
     path.parent.mkdir(parents=True, exist_ok=True)
     channels = samples.shape[1] if samples.ndim > 1 else 1

@@ -14,7 +14,7 @@ from itemrec_assets.features.audio.pooling import pooled
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.extras import EXTRAS
-from itemrec_tests.audio.sounds import RATE, beats, tone, write
+from itemrec_tests.audio.sounds import RATE, beats, damaged_mp3, tone, write
 
 
 @pytest.fixture
@@ -94,6 +94,14 @@ def test_each_bad_file_is_reported_and_stops_nothing(music):
         "silent.wav": "is silent",
     }
     assert table["sound"].drop_nulls().explode().is_finite().all()
+
+
+def test_the_decoder_keeps_its_notes_on_a_damaged_mp3_to_itself(music, capfd):
+    decode(damaged_mp3(music / "holed.mp3", beats(120)))
+    assert capfd.readouterr().err
+    assert extracted(music)[0]["fault"].to_list() == [None]
+    os.write(2, b"afterwards")
+    assert capfd.readouterr().err == "afterwards"
 
 
 def test_a_file_is_heard_whatever_the_bytes_of_its_name(music):

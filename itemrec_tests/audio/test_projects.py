@@ -1,5 +1,6 @@
 """Whole projects with audio, driven as a user drives them."""
 
+import os
 import shutil
 import sys
 
@@ -25,7 +26,7 @@ from itemrec_assets.project.layout import Project
 from itemrec_assets.serving.release import read_version
 from itemrec_assets.serving.search import taste
 from itemrec_assets.serving.versions import Published
-from itemrec_tests.audio.sounds import tone, write
+from itemrec_tests.audio.sounds import beats, damaged_mp3, tone, write
 from itemrec_tests.processes import eventually, listening
 from itemrec_tests.projects import QUICK, built_by, edit, exported, itemrec, itemrec_json, sensor_of
 
@@ -144,6 +145,15 @@ def test_a_music_folder_alone_gives_similar_radio_search_and_tags(library):
     assert len(exported(library, "vectors")) == 12
     assert ask("models")[0]["last_event"] is None
     assert "stale" not in itemrec("-C", library, "status").stdout
+
+
+@pytest.mark.parametrize("command", ["similar", "search", "tag"])
+def test_a_query_by_a_damaged_mp3_prints_only_its_answer(library, tmp_path, capfd, command):
+    file = damaged_mp3(tmp_path / "holed.mp3", beats(120))
+    assert itemrec_json("-C", library, command, "--audio-file", file)
+    itemrec("-C", library, command, "--audio-file", file, "-n", 0, code=2)
+    os.write(2, b"afterwards")
+    assert capfd.readouterr().err == "afterwards"
 
 
 def test_what_needs_a_log_says_so(library, tmp_path):

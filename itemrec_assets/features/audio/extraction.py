@@ -14,6 +14,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from itemrec_assets.features.audio.pooling import VERSION, pooled
+from itemrec_assets.features.audio.quiet import quiet_decoder
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.extras import require_extra
@@ -76,7 +77,7 @@ def extract_shard(
     """Keeps its rows at once, so that an interrupted run loses one shard at most."""
     require_extra("audio")
     compute.require_shared(folder)  # or its files would be remembered as unreadable
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(compute.threads) as pool:
+    with quiet_decoder(), threadpool_limits(1, "blas"), ThreadPoolExecutor(compute.threads) as pool:
         rows = pool.map(_content, (folder / file for file, _ in shard))
         table = [row | {"digest": key} for row, (_, key) in zip(rows, shard, strict=True)]
     _write(pl.DataFrame(table, CONTENT), cache / f"v{VERSION}-{digest(shard)}.parquet")
