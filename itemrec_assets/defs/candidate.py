@@ -1,5 +1,6 @@
 """Assets from all the events to a model that could be published."""
 
+import logging
 from pathlib import Path
 
 from pydantic import Field
@@ -33,6 +34,8 @@ from itemrec_assets.models.ranking.ranker import Ranker, learn_ranker
 from itemrec_assets.models.ranking.served import Served
 from itemrec_assets.publishing.candidate import Lessons, Method
 from itemrec_assets.serving.versions import Published
+
+logger = logging.getLogger(__name__)
 
 METHOD = "method"  # the folder, in a candidate and in a version, that the next refresh starts from
 RESUMED_FROM = "resumed from"
@@ -102,12 +105,13 @@ def _method(step: Step, training: Training, retune: bool) -> tuple[Method, Facts
         listens=step.beside(all_positives).facts["listens"],
     )
     published = Published(step.project.published)
-    reason: str | None = "it was asked for" if retune else "nothing is published"
+    reason: str | None = "a retune was asked for" if retune else "nothing is published"
     if (current := published.current()) and published.manifest(current)["lessons"] and not retune:
         start = published.path(current) / METHOD
         resumed = Method.read(start, settings.model, start)
         if not (reason := resumed.lessons.outdated_by(lessons, settings.refresh.retune_days)):
             return resumed, {RESUMED_FROM: current}
+    logger.info("The candidate starts from nothing, because %s", reason)
     ranker = Ranker.fixed()
     if teacher:
         ranker = learn_ranker(split_of(teacher), heard_itemx(teacher), settings.model)

@@ -1,5 +1,6 @@
 """Whether a candidate may take the published model's place."""
 
+import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from itemrec_assets.models.similarity import Tracks
 from itemrec_assets.publishing.candidate import Method
 from itemrec_assets.publishing.renumbering import rows_in
 from itemrec_assets.serving.release import Release
+
+logger = logging.getLogger(__name__)
 
 RECALL_KEPT = 0.95
 COVERAGE_KEPT = 0.5
@@ -38,6 +41,7 @@ def recall_on_fresh(method: Method, published: Release, fresh: Split) -> Finding
     seeds = Seeds.of(fresh, SEEDS).all
     if len(seeds) < FEWEST_SEEDS:
         return None
+    logger.info("The gate makes a twin of the candidate, to test it on new events held out of it")
     new = method.train(fresh.training, seeds=seeds)[1].tracks
     old = lists_of(published, fresh.training.tracks, seeds)
     return _recall(new, old, fresh, seeds, "events that neither model trained on")
@@ -51,8 +55,12 @@ def recall_on_split(method: Method, published: Method, split: Split) -> Finding 
     seeds = Seeds.of(split, SEEDS).all
     if len(seeds) < FEWEST_SEEDS:
         return None
-    methods = (replace(each, ranker=Ranker.fixed()) for each in (method, published))
-    new, old = (each.train(split.training, seeds=seeds)[1].tracks for each in methods)
+
+    def twin(name: str, original: Method) -> NDArray[np.int32]:
+        logger.info("The gate makes a twin of %s, to test it on the latest split", name)
+        return replace(original, ranker=Ranker.fixed()).train(split.training, seeds=seeds)[1].tracks
+
+    new, old = twin("the candidate", method), twin("the published model", published)
     return _recall(new, old, split, seeds, "the latest split")
 
 

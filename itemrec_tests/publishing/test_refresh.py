@@ -94,7 +94,11 @@ def test_a_worse_model_is_held_back(project, webhook, monkeypatch, spoil, reason
 def test_worse_settings_are_held_back_with_no_new_events(project):
     edit(project, "factors = 16", "factors = 2")
     edit(project, "radius = 5", "radius = 6")  # which changes the test pairs too
-    assert "Recall on the latest split" in itemrec("-C", project, "run", code=1).stderr
+    said = itemrec("-C", project, "run", code=1).stderr
+    assert "Recall on the latest split" in said
+    whys = said.split("Training itemx")[:-1]  # what was said before each training
+    expected = ["because window.radius changed", "twin of the candidate", "twin of the published"]
+    assert all(words in why for words, why in zip(expected, whys, strict=True))
 
 
 def test_vectors_that_are_not_finite_are_held_back(project, webhook, monkeypatch):
