@@ -62,7 +62,7 @@ def test_no_dates_at_all_are_told_from_none_in_those_years(music, tmp_path):
 def test_an_unknown_name_gets_suggestions(music):
     with pytest.raises(NotFound, match="Tarn Records"):
         music.playlist(label="Tarn Recods")
-    with pytest.raises(NotFound, match="no wrote facts"):
+    with pytest.raises(NotFound, match="no 'wrote' facts"):
         music.playlist(written_by="Ivo Marl")
     with pytest.raises(NotFound, match="names"):
         music.playlist(label="x' OR '1'='1")

@@ -102,8 +102,8 @@ def _not_found(model: Model, form: Form, name: str) -> NotFound:
         (form.relation, SUGGESTED_FROM),
     )
     if not rows:
-        return NotFound(f"The graph has no {form.relation} facts. Add some to knowledge.paths.")
+        return NotFound(f"The graph has no {form.relation!r} facts. Add some to knowledge.paths.")
     names = {known.lower(): known for (known,) in rows}
     near = [Candidate(names[n], "in the graph") for n in get_close_matches(name.lower(), names)]
     advice = "Did you mean one of these?" if near else "Check its spelling."
-    return NotFound(f"No {form.relation} fact in the graph names {name!r}. {advice}", near)
+    return NotFound(f"No {form.relation!r} fact in the graph names {name!r}. {advice}", near)
