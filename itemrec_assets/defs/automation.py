@@ -4,6 +4,7 @@ import dagster as dg
 
 from itemrec_assets.defs.assets import ProjectFolder, reported
 from itemrec_assets.defs.audio import music_version
+from itemrec_assets.defs.instance import keeping_sqlite_open
 from itemrec_assets.defs.runs import Runner
 from itemrec_assets.ingest.sources import stamps_of
 from itemrec_assets.project.errors import ItemrecError
@@ -19,7 +20,7 @@ WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED]
 @dg.op
 def run_what_is_stale(context: dg.OpExecutionContext, project: ProjectFolder) -> None:
     """Launches its own runs, on a calendar read anew, so a new period needs no reload."""
-    with reported(context.log):
+    with keeping_sqlite_open(), reported(context.log):
         Runner(project.open(), context.instance).refresh()
 
 

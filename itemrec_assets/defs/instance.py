@@ -44,7 +44,7 @@ def dagster_home(project: Project) -> Path:
 def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     home = dagster_home(project)
     try:
-        with _keeping_sqlite_open():
+        with keeping_sqlite_open():
             with FileLock(home / ".opening"):  # two processes must not create its tables at once
                 instance = dg.DagsterInstance.from_config(str(home))
             with instance:
@@ -57,7 +57,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
 
 
 @contextmanager
-def _keeping_sqlite_open() -> Iterator[None]:
+def keeping_sqlite_open() -> Iterator[None]:
     """Dagster connects anew for each event, and waits for the disk as it commits and as it closes.
 
     With a second connection open, and a write-ahead log, neither wait is needed: a power cut can

@@ -72,6 +72,7 @@ def ranker_facts(ranker: Ranker) -> Facts:
     deps=(validation_split,),
     settings=("model",),
     reads_deps=_tunes,
+    watch=lambda step: {"tuning.seconds": digest(_tunes(step))},  # only whether it is 0
     version=ITEMX.version,
 )
 def side_information(step: Step, out: Path, config: StageConfig) -> Facts:

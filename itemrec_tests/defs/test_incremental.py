@@ -7,10 +7,12 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from itemrec_assets.defs.assets import ProjectFolder
 from itemrec_assets.defs.automation import refresh
 from itemrec_assets.defs.models import MODELS
+from itemrec_assets.defs.runs import Runner
 from itemrec_tests.projects import add_later_events, built_by, edit, exported, itemrec
 
 
@@ -24,6 +26,32 @@ def test_the_refresh_job_prints_no_debug_lines(project, capfd):
     resources = {"project": ProjectFolder(path=str(project))}
     assert refresh.execute_in_process(resources=resources).success
     assert " DEBUG " not in capfd.readouterr().err
+
+
+def test_the_refresh_job_does_not_wait_for_the_disk_at_each_event(project, monkeypatch):
+    modes = []
+
+    def look(runner):
+        with create_engine(f"sqlite:///{project}/any.db", poolclass=NullPool).connect() as db:
+            modes.append(db.exec_driver_sql("PRAGMA journal_mode").scalar())
+
+    monkeypatch.setattr(Runner, "refresh", look)
+    refresh.execute_in_process(resources={"project": ProjectFolder(path=str(project))})
+    assert modes == ["wal"]
+
+
+def test_status_blames_the_setting_when_tuning_is_switched_on_or_off(project):
+    def whys():
+        rows = itemrec("-C", project, "status").stdout.splitlines()
+        cells = [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
+        return [r[-1] for r in cells if r[0] in ("side_information", "tuned_parameters", "report")]
+
+    expected = ["tuning.seconds changed"] * 2 + ["comparison 2024-03-01 is stale"]
+    edit(project, "\nseconds = 0.0", "\nseconds = 0.01")
+    assert whys() == expected
+    built_by(project, "--split", "2024-03-01", "--model", "svd")
+    edit(project, "\nseconds = 0.01", "\nseconds = 0")
+    assert whys() == expected
 
 
 def test_status_gives_a_split_that_was_never_run_one_row(project):
