@@ -21,7 +21,8 @@ DAY_AND_MONTH = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d\d")
 
 def define_macros(db: duckdb.DuckDBPyConnection) -> None:
     # That optimizer lifts the rare spellings out of CASE and coalesce, and tries them on every row.
-    db.execute("SET disabled_optimizers = 'common_subexpressions'")
+    others = "current_setting('disabled_optimizers')"
+    db.execute(f"SET disabled_optimizers = {others} || ',common_subexpressions'")
     db.execute(MACROS)
 
 

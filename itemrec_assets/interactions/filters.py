@@ -127,7 +127,7 @@ def _in_test(merged: Path, ids: pl.DataFrame, compute: Compute) -> NDArray[np.bo
     """Whether each track is in a test positive."""
     found = np.zeros(len(ids), bool)
     if test := held_out_files(merged):
-        query = f"SELECT track FROM ids SEMI JOIN {parquet(test)} USING (track_id)"
+        query = f"SELECT DISTINCT track FROM {parquet(test)} JOIN ids USING (track_id)"
         with compute.duckdb() as db:
             db.register("ids", ids.with_row_index("track"))
             found[db.execute(query).fetchnumpy()["track"]] = True

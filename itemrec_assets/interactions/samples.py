@@ -54,8 +54,9 @@ def sample_log(log: Log, most: int, out: Path, compute: Compute) -> tuple[Log, f
     (train, test), share = sample_users([log.train, log.test], most, out, compute)
     if share == 1:
         return log, share
-    catalogue, events = out / "catalogue.parquet", parquet([*train, *test])
-    query = f"FROM {parquet([log.catalogue])} AS tracks SEMI JOIN {events} USING (track_id)"
+    catalogue = out / "catalogue.parquet"
+    heard = f"(SELECT DISTINCT track_id FROM {parquet([*train, *test])})"
+    query = f"FROM {parquet([log.catalogue])} AS tracks SEMI JOIN {heard} USING (track_id)"
     with compute.duckdb() as db:
         copy(db, query, catalogue)
     return Log(train, test, catalogue), share

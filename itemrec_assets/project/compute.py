@@ -106,13 +106,18 @@ class Compute:
 
     @contextmanager
     def duckdb(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """An in-memory connection in UTC, with a private spill folder, that downloads nothing."""
+        """An in-memory connection in UTC, with a private spill folder, that downloads nothing.
+
+        A join holds its right side in memory and streams its left. DuckDB would choose by the size
+        of a table's first file, and so hold a whole log that begins with a quiet month.
+        """
         with self.scratch_folder() as spill:
             config: dict[str, str | bool | int | float | list[str]] = {
                 "threads": self.threads,
                 "memory_limit": f"{self.room * 2 // 3}B",
                 "temp_directory": str(spill),
                 "autoinstall_known_extensions": False,
+                "disabled_optimizers": "join_order,build_side_probe_side",
             }
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")

@@ -1,11 +1,14 @@
+import json
 import subprocess
 import sys
 
+import polars as pl
 import psutil
 import pytest
 
 from itemrec_assets.project import compute
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.sql import parquet
 
 
 @pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
@@ -34,3 +37,17 @@ from itemrec_assets.project.compute import Compute, ComputeSettings
 Compute.of(ComputeSettings(threads={threads}))
 print(polars.thread_pool_size())"""
     assert int(subprocess.check_output([sys.executable, "-c", script])) == threads
+
+
+def test_a_join_streams_a_log_whose_first_file_is_empty(tmp_path):
+    log, files = pl.DataFrame({"id": range(10_000)}), [tmp_path / "quiet", tmp_path / "busy"]
+    log.clear().write_parquet(files[0])
+    log.write_parquet(files[1])
+    with Compute.of().duckdb() as db:
+        db.execute("CREATE TABLE ids AS SELECT range AS id FROM range(100)")
+        [(_, plan)] = db.execute(
+            f"EXPLAIN (FORMAT json) SELECT count() FROM {parquet(files)} JOIN ids USING (id)"
+        ).fetchall()
+    [join] = json.loads(plan)[0]["children"]
+    streamed, held = map(json.dumps, join["children"])
+    assert "READ_PARQUET" in streamed and "READ_PARQUET" not in held
