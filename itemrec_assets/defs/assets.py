@@ -30,6 +30,7 @@ BETA = "Parameter `(backfill_policy|allow_nonexistent_upstream_partitions|owners
 warnings.filterwarnings("ignore", BETA, dg.BetaWarning)
 
 NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk is full")
+SET_IN_FILE = "This project exists, so in place of --set, make that setting in its itemrec.toml."
 DATA_VERSION_TAGS = "dagster/data_version", "dagster/data_version_is_user_provided"
 
 
@@ -107,6 +108,8 @@ def reported(log: logging.Logger) -> Iterator[None]:
     try:
         yield
     except ItemrecError as error:
+        if "--set " in str(error) and SET_IN_FILE not in str(error):  # only `init` has that option
+            error.args = (f"{error}\n{SET_IN_FILE}",)
         raise dg.Failure(str(error), {"cause": dg.MetadataValue.md(str(error))}) from error
     except (duckdb.Error, pl.exceptions.PolarsError, sqlite3.Error, OSError, ValueError) as error:
         # Each library has its own type for a failed write, but all quote the system's words.

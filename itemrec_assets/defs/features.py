@@ -29,6 +29,7 @@ def _knowledge_version(step: Step) -> dict[str, str]:
     kinds=("polars", "parquet"),
     deps=(catalogue, audio_tracks),
     watch=_knowledge_version,
+    settings=("knowledge",),
 )
 def knowledge_graph(step: Step, out: Path, config: StageConfig) -> Facts:
     """Entities and typed relations from the catalogue and the knowledge files, linked together."""

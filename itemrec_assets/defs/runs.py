@@ -23,7 +23,7 @@ from itemrec_assets.defs import (
 )
 from itemrec_assets.defs.assets import ProjectFolder, asset_of
 from itemrec_assets.defs.graph import stages_of
-from itemrec_assets.defs.stage import ROWS, Snapshot, Stage, StageConfig, Step
+from itemrec_assets.defs.stage import ROWS, WANTED, Snapshot, Stage, StageConfig, Step
 from itemrec_assets.interactions.splits import ENOUGH_PAIRS
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.project.layout import Project
@@ -54,6 +54,8 @@ class Runner:
             for step in self._now().steps(interactions.test_pairs)[::-1][: evaluation.LOOK_BACK]:
                 self._build([interactions.test_pairs], step.partition)
                 built = self._now().step(step.stage, step.partition)
+                if built.stamp and WANTED in built.facts:  # the model would go out unmeasured
+                    raise ItemrecError(built.stamp.skipped)
                 if (pairs := evaluation.warm_pairs(built)) >= ENOUGH_PAIRS:
                     break
                 logger.info(THIN_SPLIT, step.partition, pairs, ENOUGH_PAIRS)

@@ -210,7 +210,10 @@ class Step:
         if not self.stamp:
             return ["not built yet"]
         then, now = self.stamp.inputs, self.inputs
-        changed = [f"{name} changed" for name in then | now if then.get(name) != now.get(name)]
+        changed = [f"{name} changed" for name in now if then.get(name, now[name]) != now[name]] or [
+            *(f"{name} is new" for name in now if name not in then),
+            *(f"{name} is stale or gone" for name in then if name not in now),
+        ]
         if self._budget_allows(self.facts):
             changed.append("compute.memory_gb now allows it")
         return changed + self.stage.waiting(self)
@@ -239,7 +242,7 @@ class Step:
         began, inputs, facts, skipped = time.perf_counter(), self.inputs, {}, None
         with (
             replacing_folder(self.folder) as out,
-            watching_memory() as peak,
+            watching_memory(self.project.compute.memory) as peak,
             threadpool_limits(self.project.settings.compute.threads, "blas"),
         ):
             try:

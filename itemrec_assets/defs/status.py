@@ -38,7 +38,7 @@ def _state(step: Step) -> tuple[str, str]:
     if not step.stamp:
         return NOT_BUILT, "itemrec run --all builds it" if step.stage is comparison else ""
     if step.stale:
-        reasons = _changes(step) or [f"{other} is stale" for other in step.needs if other.stale]
+        reasons = step.changes or [f"{other} is stale" for other in step.needs if other.stale]
         more = [f"{len(reasons) - REASONS_SHOWN} more"] if len(reasons) > REASONS_SHOWN else []
         return "stale", "; ".join(reasons[:REASONS_SHOWN] + more)
     if step.overridden:
@@ -48,16 +48,3 @@ def _state(step: Step) -> tuple[str, str]:
     if step.stamp.skipped:
         return "skipped", step.stamp.skipped.partition("\n")[0]
     return "fresh", ""
-
-
-def _changes(step: Step) -> list[str]:
-    """An asset that it no longer reads, or now does, has not for that reason changed."""
-    assert step.stamp
-    switched, truer = step.stamp.inputs.keys() ^ step.inputs.keys(), {}
-    for stage in step.stage.deps + step.stage.after:
-        for other in step.snapshot.steps(stage):
-            if str(other) in switched:
-                how = "is a new input" if str(other) in step.inputs else "is no longer an input"
-                truer[f"{other} changed"] = f"{other} {'is stale' if other.stale else how}"
-    kept = [change for change in step.changes if change not in truer]
-    return kept or list(truer.values())

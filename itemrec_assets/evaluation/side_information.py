@@ -43,7 +43,7 @@ def weigh_groups(validation: Split, settings: ModelSettings) -> list[Contributio
         present, absent = (standing, switched) if group in used else (switched, standing)
         kept = present.merit - absent.merit > LEAST_GAIN.get(group, NOISE)
         used, standing = (used | {group}, present) if kept else (used - {group}, absent)
-        logger.info("  Side information: %s is %s", group, "kept" if kept else "left out")
+        logger.info("  Side information: %s %s", "keeping" if kept else "leaving out", group)
         contributions.append(
             Contribution(group=group, kept=kept, present=present.figures, absent=absent.figures)
         )

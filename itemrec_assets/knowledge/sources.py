@@ -24,8 +24,8 @@ MEMORY_A_BYTE = 12
 
 
 def graph_inputs_version(settings: KnowledgeSettings, root: Path) -> str:
-    """Changes when a file or a setting does. It reads no file."""
-    return digest([[(str(part), stamp(part.file)) for part in _parts(settings, root)], settings])
+    """Changes when a file does. It reads none."""
+    return digest([(str(part), stamp(part.file)) for part in _parts(settings, root)])
 
 
 def read_statements(settings: KnowledgeSettings, root: Path, compute: Compute) -> Statements:

@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import math
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +33,7 @@ def hand_back() -> None:
 
 
 @contextmanager
-def watching_memory(budget: float = math.inf) -> Iterator[Peak]:
+def watching_memory(budget: int) -> Iterator[Peak]:
     """While the process is near its budget, it also keeps the allocators from hoarding."""
     peak, done, process = Peak(), Event(), psutil.Process()
     hand_back()

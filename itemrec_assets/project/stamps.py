@@ -62,8 +62,9 @@ def content_digest(folder: Path, compute: Compute) -> str:
         else:
             with path.open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    with compute.duckdb() as db:
-        for name, shards in tables.items():
-            rows = f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM {parquet(shards)}"
-            parts[name] = db.execute(rows).fetchall()
+    if tables:
+        with compute.duckdb() as db:
+            for name, shards in tables.items():
+                rows = f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM {parquet(shards)}"
+                parts[name] = db.execute(rows).fetchall()
     return digest(parts)

@@ -26,8 +26,10 @@ def announcing_failure(project: Project) -> Iterator[None]:
 
 
 def _post(address: str, project: Project, error: Exception) -> None:
-    status = "held_back" if isinstance(error, HeldBack) else "failed"
-    text = f"itemrec {project.root.name}: {status.replace('_', ' ')}. {error}"
+    status, news = "failed", f"The run failed. {error}"
+    if isinstance(error, HeldBack):
+        status, news = "held_back", str(error)
+    text = f"itemrec {project.root.name}: {news}"
     body = {"status": status, "project": project.root.name, "reason": str(error), "text": text}
     request = urllib.request.Request(
         address, json.dumps(body).encode(), {"Content-Type": "application/json"}

@@ -143,6 +143,28 @@ def test_a_run_that_cannot_fit_says_so_before_it_trains(project):
     assert "Building" not in said
 
 
+def test_test_pairs_that_cannot_fit_do_not_let_a_model_out_unmeasured(project, monkeypatch):
+    monkeypatch.setattr(splits, "BYTES_A_POSITIVE", 10**12)
+    edit(project, "radius = 5", "radius = 4")
+    said = itemrec("-C", project, "run", code=1).stderr
+    assert "test positives needs" in said and "candidate_model" not in said
+
+
+def test_advice_on_a_later_log_points_to_the_settings_file(project):
+    logs = project / Project.open(project).settings.events[0].path
+    pl.read_parquet(next(logs.iterdir())).with_columns(event=pl.lit("hum")).write_parquet(
+        logs / "new.parquet"
+    )
+    said = itemrec("-C", project, "run", code=1).stderr
+    assert "--set events.event_names.hum=ignore" in said
+    assert said.count("make that setting in its itemrec.toml") == 1
+
+
+def test_status_names_a_knowledge_setting_that_changed(project):
+    edit(project, "settle = {}", 'settle = { Nobody = "" }')
+    assert "knowledge.settle changed" in itemrec("-C", project, "status").stdout
+
+
 def test_filters_that_leave_nothing_show_the_funnel(project):
     edit(project, "min_users_per_track = 5", "min_users_per_track = 5000")
     message = itemrec("-C", project, "run", code=1).stderr
@@ -207,7 +229,7 @@ def test_tuning_sees_nothing_after_the_cutoff(tmp_path):
     root = make(tmp_path, "tuning.seconds=600", "tuning.trials=2", "synthetic=true")
     said = itemrec("-C", root, "run", "--split", "2024-03-01")
     assert "Synthetic data" in said.stdout
-    assert "Side information: creator is" in said.stderr
+    assert "Side information: keeping creator" in said.stderr
     assert "Tuning svd: up to 2 trials" in said.stderr
     assert '"impl":[{' in (root / "warehouse/tuned_parameters/2024-03-01/tuning.json").read_text()
     listens = pl.read_parquet(root / "warehouse/validation_split/2024-03-01/t*-*.parquet")

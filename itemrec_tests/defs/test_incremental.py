@@ -46,7 +46,7 @@ def test_status_blames_the_setting_when_tuning_is_switched_on_or_off(project):
         cells = [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
         return [r[-1] for r in cells if r[0] in ("side_information", "tuned_parameters", "report")]
 
-    expected = ["tuning.seconds changed"] * 2 + ["comparison 2024-03-01 is stale"]
+    expected = ["tuning.seconds changed"] * 2 + ["comparison 2024-03-01 is stale or gone"]
     edit(project, "\nseconds = 0.0", "\nseconds = 0.01")
     assert whys() == expected
     built_by(project, "--split", "2024-03-01", "--model", "svd")

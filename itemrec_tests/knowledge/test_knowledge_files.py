@@ -153,13 +153,10 @@ def test_files_too_large_for_the_memory_are_refused_unread(tmp_path):
         read_statements(KnowledgeSettings(paths=("a.ttl",)), tmp_path, Compute(1, 100))
 
 
-def test_the_version_follows_files_and_settings(tmp_path):
+def test_the_version_follows_the_files(tmp_path):
     (tmp_path / "a.ttl").write_text("")
     settings = KnowledgeSettings(paths=("*.ttl",))
     first = graph_inputs_version(settings, tmp_path)
     assert first == graph_inputs_version(settings, tmp_path)
-    assert first != graph_inputs_version(
-        settings.model_copy(update={"settle": {"a": ""}}), tmp_path
-    )
     os.utime(tmp_path / "a.ttl", (0, 0))
     assert first != graph_inputs_version(settings, tmp_path)
