@@ -1,13 +1,17 @@
 """Follows the published folder through new versions, rollbacks and withdrawals."""
 
 import logging
+import math
 import threading
+import time
 
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.versions import Published
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 10  # a copy of the folder may bring the pointer before the version that it names
 
 
 class Follower:
@@ -16,11 +20,11 @@ class Follower:
     def __init__(self, published: Published, preload: bool) -> None:
         self._published, self._preload = published, preload
         self._lock = threading.Lock()
-        self._marks = published.marks()
+        self._marks, self._retry_at = published.marks(), math.inf
         self._model = self._open_current().without(published.withdrawn())
 
     def model(self) -> Model:
-        if self._published.marks() != self._marks:
+        if self._published.marks() != self._marks or time.monotonic() >= self._retry_at:
             with self._lock:
                 self._refresh()
         return self._model
@@ -44,14 +48,16 @@ class Follower:
             return model
 
     def _refresh(self) -> None:
-        if (marks := self._published.marks()) == self._marks:
+        marks, retry = self._published.marks(), time.monotonic() >= self._retry_at
+        if marks == self._marks and not retry:
             return  # another thread got here first
-        model = self._model
-        if marks[0] != self._marks[0]:
+        model, withdrawn = self._model, self._published.withdrawn()
+        if marks[0] != self._marks[0] or retry:
             try:
-                model = self._open_current()
+                model, self._retry_at = self._open_current(), math.inf
                 log.info("Answering from version %s", model.version)
             except ItemrecError as error:
+                self._retry_at = time.monotonic() + RETRY_SECONDS
                 log.warning("Still answering from version %s. %s", model.version, error)
-        self._model = model.without(self._published.withdrawn())
+        self._model = model.without(withdrawn)
         self._marks = marks

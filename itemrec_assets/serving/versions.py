@@ -97,13 +97,16 @@ class Published:
         return old
 
     def withdrawn(self) -> list[str]:
+        advice = "Mend it: it must be a JSON list of track ids, each in quotes."
         try:
-            return list(json.loads(self._withdrawn.read_bytes()))
+            ids = json.loads(self._withdrawn.read_bytes())
         except FileNotFoundError:
             return []
         except ValueError as error:
-            advice = "Mend it: it must be a JSON list of track ids."
             raise ItemrecError(f"{self._withdrawn} cannot be read ({error}). {advice}") from error
+        if not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
+            raise ItemrecError(f"{self._withdrawn} cannot be read. {advice}")
+        return ids
 
     def withdraw(self, track_ids: Iterable[str]) -> None:
         with self.lock("withdrawn"):

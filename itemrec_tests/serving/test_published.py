@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from itemrec_assets.project.errors import ItemrecError
+from itemrec_assets.serving import following
 from itemrec_assets.serving.histories import forget_history, read_history
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_assets.serving.release import read_version
@@ -69,9 +70,25 @@ def test_an_unreadable_new_version_leaves_the_old_one_answering(tmp_path, caplog
     version = write(published, NEW)
     (published.path(version) / "vectors.npy").write_bytes(b"")
     published.switch(version)
-    assert ids(recommender.similar("a")) == ["b", "c"]
+    for _ in range(2):
+        assert ids(recommender.similar("a")) == ["b", "c"]
+    assert caplog.text.count("Still answering from version v0001") == 1
     with pytest.raises(ItemrecError, match="cannot be read"):
         Recommender.open(tmp_path)
+
+
+@pytest.mark.parametrize("late", ["", "vectors.npy", "search"])
+def test_a_version_that_is_copied_after_its_pointer_comes_into_service(tmp_path, monkeypatch, late):
+    monkeypatch.setattr(following, "RETRY_SECONDS", 0)
+    recommender = publish(tmp_path, OLD)
+    published = recommender.published
+    published.switch(version := write(published, NEW))
+    part = published.path(version) / late
+    on_its_way = part.rename(tmp_path / "late")
+    assert ids(recommender.similar("a")) == ["b", "c"]
+    on_its_way.rename(part)
+    assert ids(recommender.similar("a")) == ["0", "b", "c"]
+    assert recommender.model() is recommender.model()
 
 
 def test_a_withdrawn_track_leaves_every_answer_at_once_and_across_versions(tmp_path):
@@ -99,8 +116,9 @@ def test_a_withdrawn_track_leaves_every_answer_at_once_and_across_versions(tmp_p
     assert "b" in ids(recommender.similar("a"))
 
 
-def test_a_damaged_list_of_withdrawals_is_not_taken_for_an_empty_one(own_folder):
-    (own_folder / "published/withdrawn.json").write_text('["rock-0-0"')
+@pytest.mark.parametrize("text", ['["rock-0-0"', '"rock-0-0"', '{"ids": ["a"]}', "[17]", "null"])
+def test_a_damaged_list_of_withdrawals_is_not_taken_for_an_empty_one(own_folder, text):
+    (own_folder / "published/withdrawn.json").write_text(text)
     with pytest.raises(ItemrecError, match="JSON list"):
         Recommender.open(own_folder)
 
