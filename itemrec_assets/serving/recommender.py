@@ -19,7 +19,13 @@ from itemrec_assets.serving.histories import liked, only_history, read_history
 from itemrec_assets.serving.lineup import SPAN
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.radio import EXPLORE, Station, Terms, radio
-from itemrec_assets.serving.resolve import NotFound, resolve, track_with_id, unprefixed
+from itemrec_assets.serving.resolve import (
+    NotFound,
+    resolve,
+    resolve_available,
+    track_with_id,
+    unprefixed,
+)
 from itemrec_assets.serving.rules import Rules
 from itemrec_assets.serving.scan import PROBES
 from itemrec_assets.serving.search.query import Search, Suggestion, search, suggest
@@ -56,10 +62,7 @@ class Recommender:
     def track(self, name: str) -> Hit:
         """The track with this id or name."""
         model = self.model()
-        track = resolve(model, name, ["track"]).number
-        if not model.available[track]:
-            raise NotFound(f"{name!r} has been withdrawn.")
-        return model.catalogue.describe(track)
+        return model.catalogue.describe(resolve_available(model, name, ["track"]).number)
 
     def tracks(self, ids: Sequence[str]) -> list[Hit | None]:
         """The track for each id; None for one that is unknown or withdrawn."""

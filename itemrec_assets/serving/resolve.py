@@ -69,6 +69,14 @@ def resolve(model: Model, text: str, kinds: Sequence[Kind]) -> Subject:
     raise NotFound(f"No {' or '.join(kinds)} is called {text!r}. {advice}", near)
 
 
+def resolve_available(model: Model, text: str, kinds: Sequence[Kind]) -> Subject:
+    """For what is to be shown. A withdrawn track's id may still be a seed."""
+    subject = resolve(model, text, kinds)
+    if subject.kind == "track" and not model.available[subject.number]:
+        raise NotFound(f"{text!r} has been withdrawn.")
+    return subject
+
+
 def unprefixed(text: str, kind: Kind) -> str:
     prefix, _, rest = text.partition(":")
     return rest.strip() if prefix == kind and rest else text

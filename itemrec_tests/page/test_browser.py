@@ -165,6 +165,15 @@ def test_the_map_finds_pans_and_opens_a_track(page):
     expect(page).to_have_url(re.compile(f"at={at}&colour=artist"))
 
 
+def test_the_map_finds_the_right_dot_though_the_catalogue_has_changed(browser, own):
+    with serving(own.published.folder) as address, tab(browser, address) as page:
+        page.goto("/#/map?find=rock-0-0")
+        expect(page.locator(".picked")).to_contain_text("Title rock-0-0")
+        own.withdraw(["rock-0-1"])
+        page.goto("/#/map?find=funk-5-3")
+        expect(page.locator(".picked")).to_contain_text("Title funk-5-3")
+
+
 def test_quality_shows_the_manifests_figures(page):
     page.goto("/#/quality")
     expect_heading(page, "Version v0001")
@@ -207,6 +216,13 @@ def test_a_refusal_says_what_to_do_next(page):
     page.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
     expect_heading(page, "Version v0001")
+
+
+def test_a_mended_term_keeps_its_weight(page):
+    page.goto("/#/radio?like=Funk Bandd 5^2")
+    page.get_by_role("alert").get_by_role("link", name="Funk Band 5 (").click()
+    expect(page.locator(".recipe li")).to_have_text(["+ Funk Band 5^2"])
+    expect(page.locator(".track")).to_have_count(20)
 
 
 def play_two_tracks(page):

@@ -1,12 +1,15 @@
 """The routes that the page asks."""
 
+import asyncio
 from contextlib import ExitStack
+from itertools import chain, repeat
 
 import httpx
 import pytest
 from click.testing import CliRunner
 
 from itemrec_assets.cli.main import main
+from itemrec_assets.serving.http.app import create_app
 from itemrec_assets.serving.recommender import Recommender
 from itemrec_tests.page.catalogue import ROWS
 from itemrec_tests.serving.by_hand import publish, track
@@ -91,8 +94,22 @@ def test_a_withdrawn_track_is_nowhere(client_of, own):
         assert "rock-0-0" not in answer and "jazz-9-0" not in answer
     for path in ("audio?id=rock-0-0", "track?name=rock-0-0", "map/find?name=rock-0-0"):
         assert client.get(f"/explore/{path}").status_code == 404
-    (dot,) = client.get("/explore/map/find?name=funk-0-0").json()["dots"]
-    assert client.get("/explore/map").json()["ids"][dot] == "funk-0-0"
+    found = client.get("/explore/map/find?name=Rock Band 0").json()["ids"]
+    assert found == [f"rock-0-{number}" for number in range(1, 6)]
+
+
+@pytest.mark.parametrize("path", ["track?name=a", "neighbours?seed=a"])
+def test_one_version_gives_the_whole_of_an_answer(tmp_path, path):
+    recommender = publish(tmp_path, [track("a"), track("b", 10), track("c", 20)])
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(recommender)))
+
+    def answer():
+        return asyncio.run(client.get(f"http://localhost/explore/{path}")).raise_for_status().json()
+
+    before, old = answer(), recommender.model()
+    new = publish(tmp_path, [track("a", listeners=5), track("c", 1), track("d", 2)]).model()
+    recommender.model = chain([old], repeat(new)).__next__
+    assert answer() == before
 
 
 def test_a_version_with_nothing_for_the_page(client_of, tmp_path):

@@ -9,7 +9,7 @@ from itemrec_assets.serving.explore.exhibits import Map
 from itemrec_assets.serving.explore.overview import artists_by_fame
 from itemrec_assets.serving.explore.tags import telling_tags
 from itemrec_assets.serving.model import Model
-from itemrec_assets.serving.resolve import NotFound, name_of, resolve, tracks_of
+from itemrec_assets.serving.resolve import NotFound, name_of, resolve_available, tracks_of
 
 SIDE = 20_000  # places are sent as whole numbers, from 0 to this
 
@@ -33,7 +33,8 @@ class Dots:
 @dataclass
 class Found:
     name: str
-    dots: list[int]
+    ids: list[str]
+    """Not places among the dots, since the page's dots may be those of an earlier version."""
 
 
 def dots(model: Model) -> Dots:
@@ -56,12 +57,10 @@ def dots(model: Model) -> Dots:
 
 
 def find(model: Model, name: str) -> Found:
-    """The dots of a track, an artist or a tag."""
-    tracks, subject = _map(model).tracks, resolve(model, name, ["track", "artist", "tag"])
-    if subject.kind == "track" and not model.available[subject.number]:
-        raise NotFound(f"{name!r} has been withdrawn.")
-    among = np.isin(tracks[model.available[tracks]], tracks_of(model, subject))
-    return Found(name_of(model, subject), np.flatnonzero(among).tolist())
+    """What the map has of a track, an artist or a tag."""
+    stored, subject = _map(model), resolve_available(model, name, ["track", "artist", "tag"])
+    among = model.available[stored.tracks] & np.isin(stored.tracks, tracks_of(model, subject))
+    return Found(name_of(model, subject), stored.ids.take(np.flatnonzero(among)))
 
 
 def _map(model: Model) -> Map:

@@ -12,10 +12,13 @@ from itemrec_assets.serving.explore.overview import overview
 from itemrec_assets.serving.explore.reasons import explain
 from itemrec_assets.serving.explore.rivals import rival_lists
 from itemrec_assets.serving.explore.tags import tags_of
+from itemrec_assets.serving.graph.reasons import explained
 from itemrec_assets.serving.http.queries import SimilarQuery, TracksQuery
 from itemrec_assets.serving.http.shapes import Name, json_reply, recommender_of
 from itemrec_assets.serving.playback import MEDIA_TYPES, audio_file
-from itemrec_assets.serving.resolve import NotFound, resolve
+from itemrec_assets.serving.resolve import NotFound, resolve, resolve_available
+from itemrec_assets.serving.rules import Rules
+from itemrec_assets.serving.similar import similar_tracks
 
 router = APIRouter(prefix="/explore", include_in_schema=False)
 
@@ -41,13 +44,12 @@ def forms(request: Request) -> Response:
 @router.get("/track")
 def track(request: Request, name: Asked) -> Response:
     """A track, with what its page says of it."""
-    recommender = recommender_of(request)
-    hit, model = recommender.track(name), recommender.model()
-    catalogue, number = model.catalogue, resolve(model, hit.track_id, ["track"]).number
+    model = recommender_of(request).model()
+    catalogue, number = model.catalogue, resolve_available(model, name, ["track"]).number
     stored, artist = model.exhibits.map, int(catalogue.artist_of[number])
     return json_reply(
         {
-            "track": hit,
+            "track": catalogue.describe(number),
             "artist": None if artist == NONE else catalogue.artists.names[artist],
             "listeners": int(catalogue.listeners[number]),
             "tags": catalogue.tags.names.take(tags_of(model, number)),
@@ -63,10 +65,9 @@ def neighbours(request: Request, query: Annotated[SimilarQuery, Query()]) -> Res
     recommender = recommender_of(request)
     model = recommender.model()
     seed = resolve(model, query.seed, ["track"]).number
-    hits = recommender.similar(**query.keywords())
-    # A new version may have come into service between the two.
-    known = [hit for hit in hits if model.catalogue.ids.get(hit.track_id) is not None]
-    return json_reply(explain(model, seed, known))
+    rules = Rules(**query.keywords("seed", "n", "similarity"))
+    hits = similar_tracks(model, seed, query.n, query.similarity, rules, recommender.probes)
+    return json_reply(explain(model, seed, explained(model, hits, seed)))
 
 
 @router.get("/rivals")

@@ -5,7 +5,7 @@ const MEMORY_MS = 60_000;
 const UNREACHABLE = "The server does not answer. Check that `itemrec serve` is still running.";
 
 /** What went wrong, in the server's own words. */
-export class Problem extends Error {
+class Problem extends Error {
   constructor(status, { detail, candidates = [] }) {
     super(detail);
     this.status = status;

@@ -17,7 +17,7 @@ export async function map(params) {
   const { dots, canvas } = explorer.scene;
   const colourings = { ...(dots.tags.length > 0 && { tag: "By tag" }), artist: "By artist" };
   const by = choice(params, "colour", colourings);
-  const found = params.get("find") ? await find(params.get("find")) : null;
+  const found = params.get("find") ? await find(params.get("find"), dots.ids) : null;
   explorer.scene.colour(by, found?.dots ?? []);
   explorer.visit(params.get("at"), found?.dots ?? []);
 
@@ -48,9 +48,11 @@ function look(name) {
   change({ find: name, at: null });
 }
 
-async function find(name) {
+async function find(name, drawn) {
   try {
-    const { name: label, dots } = await get("explore/map/find", { name });
+    const { name: label, ids } = await get("explore/map/find", { name });
+    const wanted = new Set(ids);
+    const dots = [...drawn.keys()].filter((dot) => wanted.has(drawn[dot]));
     const count = dots.length ? counted(dots.length, "track") : "too few listeners to be here";
     return { dots, words: `${label}: ${count}` };
   } catch (error) {

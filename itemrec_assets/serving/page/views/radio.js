@@ -19,6 +19,7 @@ const PAGE = 20;
 const LONGEST = 1000;
 const SIGNS = { like: "+", dislike: "−" };
 const KIND = /^(artist|tag|track):/;
+const WEIGHT = /(?=\^[\d.]+$)/;
 let lastQueue = new Set();
 
 export async function radio(params) {
@@ -64,7 +65,10 @@ async function beginning() {
 function mending(station) {
   return (name, { message }) => {
     const quoted = new Set(message.match(/(['"])(.*)\1/)?.slice(2));
-    const mend = (term) => (quoted.has(term.replace(KIND, "")) ? name : term);
+    const mend = (term) => {
+      const [named, weight = ""] = term.split(WEIGHT);
+      return quoted.has(named.replace(KIND, "")) ? name + weight : term;
+    };
     return changed({ like: station.like.map(mend), dislike: station.dislike.map(mend) });
   };
 }
