@@ -8,7 +8,8 @@ from itemrec_assets.cli.main import main
 from itemrec_assets.project.errors import ItemrecError
 from itemrec_assets.serving.graph import database
 from itemrec_assets.serving.resolve import Ambiguous, NotFound
-from itemrec_tests.serving.by_hand import ids, publish, track
+from itemrec_tests.knowledge.facts_by_hand import build
+from itemrec_tests.serving.by_hand import ids, publish, track, write
 from itemrec_tests.serving.running import serving
 
 ROCK, FUNK = "Rock Band 0", "Funk Band 1"
@@ -112,6 +113,15 @@ def test_other_things_have_panels(music):
         music.about("Twins")
     with pytest.raises(NotFound, match="The Harbour"):
         music.about("The Harbor")
+
+
+def test_tracks_without_an_artist_are_not_taken_for_one_artists(tmp_path):
+    music = publish(tmp_path, rows := [track(name, artist=None) for name in "ab"] + [track("c")])
+    edges = "subject,relation,object\na,has_genre,Noir\nb,has_genre,Noir\n"
+    listed = [(row["track_id"], row["title"], row["artist"], None) for row in rows]
+    build(tmp_path, {"edges.csv": edges}, listed)
+    music.published.switch(write(music.published, rows, graph=tmp_path / "graph"))
+    assert [hit.reason for hit in music.similar("a")] == ["shares a genre: Noir", None]
 
 
 def test_facts_explain_recommendations(music):

@@ -1,5 +1,6 @@
 """Explains a recommendation by the most telling fact that it shares with its seed."""
 
+from itemrec_assets.serving.arrays import NONE
 from itemrec_assets.serving.catalogue import Hit
 from itemrec_assets.serving.model import Model
 
@@ -32,9 +33,9 @@ def explained(model: Model, hits: list[Hit], seed: int | None = None) -> list[Hi
 
 
 def _shared(model: Model, track: int, seed: int, facts: set[int], whom: str) -> str | None:
-    common = facts.intersection(model.facts[track].tolist())
+    common, artists = facts.intersection(model.facts[track].tolist()), model.catalogue.artist_of
     # Two tracks of one artist share nearly everything, which explains nothing.
-    if not common or model.catalogue.artist_of[track] == model.catalogue.artist_of[seed]:
+    if not common or artists[track] == artists[seed] != NONE:
         return None
     role, _, name = model.fact_names[min(common)].partition(":")
     return f"shares {SHARED[role]}{whom}: {name}"
