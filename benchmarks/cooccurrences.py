@@ -57,11 +57,8 @@ def measure(method: Callable[[Histories], int], histories: Histories) -> tuple[i
 
 def main() -> None:
     histories, results = make_histories(), []
-    for method in (
-        plain,
-        in_memory,
-        on_disk,
-    ):  # each in a new process, to have a peak memory of its own
+    for method in (plain, in_memory, on_disk):
+        # Each in a new process, to have a peak memory of its own.
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             results.append(process.submit(measure, method, histories).result())
     assert len({pairs for pairs, _, _ in results}) == 1, "all must find the same pairs"

@@ -12,6 +12,7 @@ from itemrec_assets.demo.generate import write_demo
 from itemrec_assets.ingest.events import write_events
 from itemrec_assets.ingest.sources import read_sources
 from itemrec_assets.project.compute import Compute
+from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.project.periods import Calendar, choose_unit, shift
 from itemrec_assets.project.settings import Settings, SplitSettings
 from itemrec_assets.project.sources import EventSource
@@ -58,8 +59,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     compute = Compute(threads=2, memory=Compute.of().memory)
-    print("| Rows, sorted by | Bare copy (s) | Ingest (s) | Ratio | Ratio of CPU time | Target |")
-    print("|---|---|---|---|---|---|")
+    rows = []
     with TemporaryDirectory() as folder:
         demo, log = write_demo(Path(folder), events=options.rows), Path(folder, "log.csv")
         for order in ("timestamp", "user_id, timestamp"):
@@ -70,10 +70,10 @@ def main() -> None:
                 for _ in range(options.repeats)
             ]
             (bare, bare_cpu), (ours, our_cpu) = map(min, zip(*runs, strict=True))
-            print(
-                f"| {options.rows:,} synthetic, {order} | {bare:.2f} | {ours:.2f} "
-                f"| {ours / bare:.2f} | {our_cpu / bare_cpu:.2f} | at most {TARGET} |"
-            )
+            figures = (Figure(f"{v:.2f}") for v in (bare, ours, ours / bare, our_cpu / bare_cpu))
+            rows.append([f"{options.rows:,} synthetic, {order}", *figures, f"at most {TARGET}"])
+    headers = "Rows, sorted by", "Bare copy (s)", "Ingest (s)", "Ratio", "Ratio of CPU time"
+    print(table([*headers, "Target"], rows))
 
 
 if __name__ == "__main__":

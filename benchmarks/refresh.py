@@ -77,8 +77,8 @@ def main(events: int = 10_000_000, refreshes: int = 3) -> None:
         "median refresh, seconds": np.median(times),
         "median refresh / full run": np.median(times) / whole,
         "refreshes that retuned": refreshes - len(overlaps),
-        "top-20 overlap of the others, median": np.median(overlaps),
-        "top-20 overlap of the others, least": min(overlaps),
+        "top-20 overlap of the others, median": np.median(overlaps or [np.nan]),
+        "top-20 overlap of the others, least": min(overlaps, default=np.nan),
         "recall after the last refresh / a full run's": recall,
     }
     rows = [[name, Figure(f"{value:.3g}")] for name, value in figures.items()]

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from itemrec_assets.demo.catalogue import make_catalogue
 from itemrec_assets.project.directions import unit
+from itemrec_assets.project.markdown import Figure, table
 from itemrec_assets.serving import release
 from itemrec_assets.serving.arrays import best_first
 from itemrec_assets.serving.recommender import Recommender
@@ -46,6 +47,10 @@ def timed(run: Callable[[Any], Any], items: Iterable[Any]) -> tuple[list[Any], n
     return answers, np.percentile(times, [50, 95]) * 1000
 
 
+def row(label: str, share: float, *others: float) -> list[str]:
+    return [label, Figure(f"{share:.3f}"), *(Figure(f"{value:.1f}") for value in others)]
+
+
 def with_typo(text: str, random: np.random.Generator) -> str:
     """One character dropped, added, changed or swapped, anywhere."""
     at, letter = random.integers(len(text) - 1), chr(ord("a") + random.integers(26))
@@ -66,8 +71,7 @@ def names(data: Path, scratch: Path) -> None:
     build_index(tracks, scratch / "names")
     index, random = SearchIndex(scratch / "names"), np.random.default_rng(0)
     songs = tracks.sample(1000, seed=0).select("artist", "title").rows()
-    print(f"| 1,000 songs of {len(tracks):,} | found | target | p50 ms | p95 ms |")
-    print("|---|---|---|---|---|")
+    rows = []
     for label, spell, within, target in (
         ('"artist title", first', str, 1, 0.98),
         ("with one typo, in the top five", lambda text: with_typo(text, random), 5, 0.9),
@@ -79,7 +83,9 @@ def names(data: Path, scratch: Path) -> None:
                 for (artist, title), a in zip(songs, answers, strict=True)
             ]
         )
-        print(f"| {label} | {found:.3f} | {target} | {ms[0]:.1f} | {ms[1]:.1f} |")
+        rows.append([*row(label, found, *ms), Figure(target)])
+    headers = [f"1,000 songs of {len(tracks):,}", "found", "p50 ms", "p95 ms", "to be found"]
+    print(table(headers, rows))
 
 
 def publish(size: int, published: Published) -> tuple[pl.DataFrame, float]:
@@ -188,15 +194,16 @@ def hybrid(recommender: Recommender, tracks: pl.DataFrame, hnsw: bool) -> None:
         }
         if hnsw:
             rows["faiss HNSW, handed the text's matches"] = timed(rivals.by_hnsw, given)
-    print(f"\n| {len(queries)} hybrid queries | of exact top 20 | p50 ms | p95 ms | p95 ratio |")
-    print("|---|---|---|---|---|")
+    lines = []
     for label, (answers, (p50, p95)) in rows.items():
         kept = np.mean([len(a & t) / TOP for a, t in zip(answers, truths, strict=True)])
-        print(f"| {label} | {kept:.3f} | {p50:.1f} | {p95:.1f} | {p95 / ms[1]:.1f} |")
+        lines.append(row(label, kept, p50, p95, p95 / ms[1]))
+    headers = [f"{len(queries)} hybrid queries", "of exact top 20", "p50 ms", "p95 ms", "p95 ratio"]
+    print("", table(headers, lines), sep="\n")
 
 
 def as_you_type(recommender: Recommender, tracks: pl.DataFrame) -> None:
-    texts = [" ".join(row) for row in tracks.sample(15, seed=3).select("artist", "title").rows()]
+    texts = [" ".join(song) for song in tracks.sample(15, seed=3).select("artist", "title").rows()]
     strokes = [text[:end] for text in texts for end in range(1, len(text) + 1)]
     _, ms = timed(recommender.suggest, strokes)
     print(f"\nAs you type, {len(strokes)} keystrokes: p50 {ms[0]:.1f} ms, p95 {ms[1]:.1f} ms")

@@ -2,7 +2,8 @@
 
 python -m benchmarks.variations [EVENTS]
 
-A stage whose time jumps is a gap. Tuning is off, and each variation's kernels are compiled first.
+A stage whose time jumps is a gap. Tuning is off. For each number of factors, a small run compiles
+the kernels first.
 """
 
 import os
