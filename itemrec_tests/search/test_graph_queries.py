@@ -124,6 +124,18 @@ def test_tracks_without_an_artist_are_not_taken_for_one_artists(tmp_path):
     assert [hit.reason for hit in music.similar("a")] == ["shares a genre: Noir", None]
 
 
+def test_a_large_genres_top_song_may_come_last_in_the_alphabet(tmp_path):
+    rows = [track(f"t{number:04}", listeners=1 + number) for number in range(2100)]
+    music = publish(tmp_path, rows[:2])
+    edges = "subject,relation,object\n" + "".join(f"{r['track_id']},has_genre,Noir\n" for r in rows)
+    listed = [(row["track_id"], row["title"], row["artist"], None) for row in rows]
+    build(tmp_path, {"edges.csv": edges}, listed)
+    music.published.switch(write(music.published, rows, graph=tmp_path / "graph"))
+    panel = music.about("Noir")
+    assert ids(panel.top_songs)[:2] == ["t2099", "t2098"]
+    assert panel.related["in this genre"] == [row["title"] for row in rows[:50]]
+
+
 def test_facts_explain_recommendations(music):
     [hit] = music.similar("rock-0-0", 1, artists=FUNK)
     assert hit.reason == "shares a member with Rock Band 0: Ada Vell"

@@ -34,7 +34,6 @@ NAMESAKES = """
     SELECT id FROM entities WHERE key = :key AND id != :id AND kind NOT IN ('track', 'album')
     AND :id GLOB 'artist:*' ORDER BY id"""
 MOST_NAMES = 50
-MOST_HOLDERS = 2000
 LEADS_TO_SONGS = (
     "member of",
     "wrote",
@@ -94,11 +93,9 @@ def about(model: Model, name: str, n: int) -> Panel:
     own = entity["id"].startswith("artist:") or entity["kind"] == "album"
     songs = Lineup(model.catalogue, (0, 0) if own else Rules().caps).fill(best, n).hits()
     albums = [row for row in neighbours.pop("performed", []) if row["kind"] == "album"]
+    albums = [row for row in albums if _available(model, row["id"])]
     neighbours.pop("tracks", None)
-    names = {
-        heading: list(dict.fromkeys(map(_name, rows)))[:MOST_NAMES]
-        for heading, rows in neighbours.items()
-    }
+    names = {heading: _first_names(model, rows) for heading, rows in neighbours.items()}
     return Panel(
         **{
             field: entity[field]
@@ -109,7 +106,7 @@ def about(model: Model, name: str, n: int) -> Panel:
         awards=names.pop("awards", []),
         genres=names.pop("genres", []),
         origin=names.pop("origin", []) or list(filter(None, [entity["country"]])),
-        related=names,
+        related={heading: shown for heading, shown in names.items() if shown},
         top_songs=songs,
         albums=[
             Album(a["id"], a["name"], a["began"])
@@ -159,8 +156,13 @@ def _entity(model: Model, name: str) -> sqlite3.Row:
     return things[0]
 
 
-def _name(entity: sqlite3.Row) -> str:
-    return song_title(entity["name"]) if entity["kind"] == "track" else entity["name"]
+def _first_names(model: Model, entities: list[sqlite3.Row]) -> list[str]:
+    names: dict[str, None] = {}
+    for entity in entities:
+        if len(names) < MOST_NAMES and _available(model, entity["id"]):
+            name = entity["name"]
+            names[song_title(name) if entity["kind"] == "track" else name] = None
+    return list(names)
 
 
 def _by_id(model: Model, id: str) -> sqlite3.Row | None:
@@ -192,15 +194,14 @@ def _neighbours(model: Model, id: str) -> dict[str, list[sqlite3.Row]]:
             UNION ALL
             SELECT e.relation, 1, x.id, x.kind, x.name, x.began
             FROM edges e JOIN entities x ON x.id = e.subject WHERE e.object = :id
-        ) ORDER BY relation = 'based_in', id NOT GLOB 'artist:*', name LIMIT :most""",
-        {"id": id, "most": MOST_HOLDERS},
+        ) ORDER BY relation = 'based_in', id NOT GLOB 'artist:*', name""",
+        {"id": id},
     )
     found: dict[str, list[sqlite3.Row]] = {}
     for row in rows:
         words = row["relation"].replace("_", " ")
         heading = HEADINGS.get(row["relation"], (words, f"{words} (inverse)"))[row["incoming"]]
-        if _available(model, row["id"]):
-            found.setdefault(heading, []).append(row)
+        found.setdefault(heading, []).append(row)
     return found
 
 
