@@ -81,12 +81,16 @@ def _compare(exports: Sequence[Export], root: Path) -> tuple[set[tuple[int, int]
                 ) USING (track_id)
             ), spans AS (
                 SELECT export, min(time) AS first, max(time) AS last FROM plays GROUP BY export
+            ), witnessed AS (
+                -- A join would cost the square of the plays of a song that someone sleeps to.
+                SELECT export, time, list(DISTINCT export) OVER (
+                    PARTITION BY song ORDER BY time
+                    RANGE BETWEEN {SAME_PLAY_SECONDS} PRECEDING AND {SAME_PLAY_SECONDS} FOLLOWING
+                ) AS witnesses
+                FROM plays
             )
-            SELECT a.export, spans.export, avg(EXISTS (
-                FROM plays AS b WHERE b.export = spans.export AND b.song = a.song
-                    AND abs(b.time - a.time) <= {SAME_PLAY_SECONDS}
-            )::INTEGER)
-            FROM plays AS a JOIN spans ON a.export <> spans.export
+            SELECT a.export, spans.export, avg(list_contains(witnesses, spans.export)::INTEGER)
+            FROM witnessed AS a JOIN spans ON a.export <> spans.export
                 AND a.time BETWEEN first - {SAME_PLAY_SECONDS} AND last + {SAME_PLAY_SECONDS}
             GROUP BY ALL
         """).fetchall()

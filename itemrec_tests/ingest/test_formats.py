@@ -252,6 +252,17 @@ def test_a_household_is_several_people(desk):
     assert {event[0] for event in desk.events()} == {"us"}
 
 
+@pytest.mark.parametrize(
+    ("lag", "title", "people"), [(90, "Tide", 1), (91, "Tide", 2), (0, "Reef", 2)]
+)
+def test_exports_share_a_play_of_one_song_within_90_seconds(desk, lag, title, people):
+    times = range(NOON, NOON + 1000, 200)
+    desk.write("home/a.csv", scrobbles(*((time, "Tide") for time in times)))
+    desk.write("home/b.csv", scrobbles(*((time + lag, title) for time in times)))
+    desk.init("home")
+    assert len({event[0] for event in desk.events()}) == people
+
+
 def test_exports_of_different_years_are_one_person(desk):
     desk.write("mine/a.csv", scrobbles((NOON, "Tide")))
     desk.write("mine/b.csv", scrobbles((NOON - 300 * 86400, "Reef")))
