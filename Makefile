@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PORT ?= 8786
@@ -35,11 +35,11 @@ bench: $(INSTALLED)
 	done
 
 lock: $(INSTALLED)
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --upgrade \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
-$(INSTALLED): pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv
+$(INSTALLED): pyproject.toml requirements.lock .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--requirement requirements.lock --editable .

@@ -40,7 +40,7 @@ class Build(NamedTuple):
     shards: Counter[str]
     """How many of each stage's ran on workers."""
 
-    def differences(self, other: "Build") -> list[str]:
+    def differences(self, other: Build) -> list[str]:
         return sorted({step for step, _ in self.contents.items() ^ other.contents.items()})
 
 

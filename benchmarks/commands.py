@@ -21,7 +21,7 @@ class Cost(NamedTuple):
     """The peak of resident memory."""
 
     @classmethod
-    def of(cls, parts: list["Cost"]) -> "Cost":
+    def of(cls, parts: list[Cost]) -> Cost:
         """Of one after another."""
         return cls(sum(part.seconds for part in parts), max(part.gigabytes for part in parts))
 

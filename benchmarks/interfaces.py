@@ -39,7 +39,7 @@ SHOW = """hash => new Promise(done => {
     location.hash = hash;
 })"""
 
-Show = Callable[[str], None]
+type Show = Callable[[str], None]
 
 
 @contextmanager

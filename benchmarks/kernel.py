@@ -7,6 +7,7 @@ most that this machine does, in arithmetic alone and in moving rows alone.
 """
 
 import os
+import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
 from scipy import sparse
 
+from benchmarks.gensim_parts.environment import script
 from benchmarks.kernel_parts.limits import peak_bytes, peak_flops, work_a_pair
 from itemrec_assets.evaluation.figures import seeds_of
 from itemrec_assets.evaluation.ranks import warm_figures
@@ -63,16 +64,11 @@ def make_features(tracks: int, each: int) -> sparse.csr_array:
 
 
 def gensim_speed(histories: np.ndarray, factors: int) -> float:
-    sentences = histories.astype(str).tolist()
-    model = Word2Vec(
-        vector_size=factors, negative=NEGATIVES, workers=THREADS, window=RADIUS,
-        sg=1, sample=0, min_count=1, shrink_windows=False,
-    )  # fmt: skip
-    model.build_vocab(sentences)
-    began = time.perf_counter()
-    model.train(sentences, total_examples=len(sentences), epochs=1)
-    pairs = len(histories) * sum(2 * (HISTORY - gap) for gap in range(1, RADIUS + 1))
-    return pairs / (time.perf_counter() - began)
+    with TemporaryDirectory() as folder:
+        np.save(file := Path(folder) / "histories.npy", histories)
+        command = *script("skip_gram"), file, factors, NEGATIVES, THREADS, RADIUS
+        seconds = float(subprocess.check_output(list(map(str, command))))
+    return len(histories) * sum(2 * (HISTORY - gap) for gap in range(1, RADIUS + 1)) / seconds
 
 
 def machine_speed(machine: FactorizationMachine, counts: sparse.csr_array, features: Any) -> float:

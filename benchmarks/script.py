@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.commands import FIXED, ITEMREC, Cost, cost_of
+from benchmarks.gensim_parts.environment import script
 from benchmarks.stored import LAST_SPLIT, last_split
 from itemrec_assets.demo.generate import write_demo
 from itemrec_assets.evaluation.figures import Seeds
@@ -23,8 +24,6 @@ from itemrec_assets.interactions.splits import Split
 from itemrec_assets.models.fm import FactorizationMachine
 from itemrec_assets.models.lists import NO_TRACK
 from itemrec_assets.project.markdown import Figure, table
-
-SCRIPT = Path(__file__).parent / "script_parts" / "pandas_gensim.py"
 
 
 def ours(logs: Path, tracks: Path, root: Path, out: Path) -> Cost:
@@ -38,9 +37,8 @@ def ours(logs: Path, tracks: Path, root: Path, out: Path) -> Cost:
 
 
 def theirs(logs: Path, tracks: Path, out: Path) -> Cost:
-    return cost_of(
-        sys.executable, SCRIPT, logs, tracks, LAST_SPLIT, FactorizationMachine.epochs, out
-    )
+    passes = FactorizationMachine.epochs
+    return cost_of(*script("pandas_gensim"), logs, tracks, LAST_SPLIT, passes, out)
 
 
 def recall_of(neighbours: Path, split: Split) -> float:

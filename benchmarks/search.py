@@ -34,7 +34,7 @@ from itemrec_assets.serving.versions import Published
 FACTORS, TOP, QUERIES = 150, 20, 200
 HNSW_CANDIDATES, EF_SEARCH = 200, 4000
 MOODS = ("laid back", "calm", "warm", "upbeat", "frantic")
-Query = dict[str, Any]
+type Query = dict[str, Any]
 
 
 def timed(run: Callable[[Any], Any], items: Iterable[Any]) -> tuple[list[Any], np.ndarray]:

@@ -10,7 +10,7 @@ from itemrec_assets.serving.explore.examples import examples
 from itemrec_assets.serving.model import Model
 from itemrec_assets.serving.recommender import Recommender
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 """As Python and HTTP name them."""
 POSITIONAL = ("seed", "text", "name")
 

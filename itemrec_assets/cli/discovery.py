@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 )
 @click.option("--top", is_flag=True, help="Only each artist's three most listened tracks.")
 @track_list
-def search(recommender: "Recommender", words: tuple[str, ...], **query: Any) -> list["Hit"]:
+def search(recommender: Recommender, words: tuple[str, ...], **query: Any) -> list[Hit]:
     """Find music by name, tag, fact and taste.
 
     Caps on an artist or an album apply by default only with --like.
@@ -76,7 +76,7 @@ def short_forms(command: Command) -> Command:
 @short_forms
 @click.option("--like", multiple=True, metavar="X", help="Order by closeness to X.")
 @track_list
-def playlist(recommender: "Recommender", **query: Any) -> list["Hit"]:
+def playlist(recommender: Recommender, **query: Any) -> list[Hit]:
     """A playlist from the knowledge graph.
 
     QUERY is a SELECT of track_id, in SQLite's SQL, over entities, edges and tracks. The options

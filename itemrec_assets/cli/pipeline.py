@@ -64,7 +64,7 @@ def ui(folder: Path, port: int) -> None:
     raise SystemExit(serve_ui(Project.open(folder), port))
 
 
-def refresh(project: "Project", retune: bool = False, skip_gate: bool = False) -> None:
+def refresh(project: Project, retune: bool = False, skip_gate: bool = False) -> None:
     from itemrec_assets.cli.results import report_text
     from itemrec_assets.defs.instance import open_instance
     from itemrec_assets.defs.runs import Runner
@@ -82,7 +82,7 @@ def refresh(project: "Project", retune: bool = False, skip_gate: bool = False) -
         click.echo(f"Published {published.current()}.")
 
 
-def _backfill(project: "Project", first: date, last: date) -> None:
+def _backfill(project: Project, first: date, last: date) -> None:
     from itemrec_assets.defs.instance import open_instance
     from itemrec_assets.defs.runs import Runner
     from itemrec_assets.evaluation import report
@@ -100,7 +100,7 @@ def _backfill(project: "Project", first: date, last: date) -> None:
     click.echo("\n\n".join([*sections, *skipped]))
 
 
-def _train(project: "Project", first: date, last: date, model: str) -> None:
+def _train(project: Project, first: date, last: date, model: str) -> None:
     from itemrec_assets.defs.instance import open_instance
     from itemrec_assets.defs.models import model_named
     from itemrec_assets.defs.runs import Runner
@@ -111,7 +111,7 @@ def _train(project: "Project", first: date, last: date, model: str) -> None:
     click.echo("\n".join([*trained, *_skipped(steps)]))
 
 
-def _skipped(steps: "list[Step]") -> list[str]:
+def _skipped(steps: list[Step]) -> list[str]:
     """Why each split that was skipped was. It is an error if all were."""
     reasons = [
         f"Split {step.start} was skipped. {step.stamp.skipped}"

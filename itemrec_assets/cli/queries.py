@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 )
 @track_list
 def similar(
-    recommender: "Recommender",
+    recommender: Recommender,
     seed: str | None,
     audio_file: Path | None,
     similarity: Any,
     **query: Any,
-) -> list["Hit"]:
+) -> list[Hit]:
     """Tracks like a track, or artists like an artist.
 
     TRACK is an id, a title, "artist - title" or an artist's name.
@@ -57,7 +57,7 @@ def similar(
 )
 @click.option("--shuffle", default=0, metavar="N", help="Each number explores differently.")
 @track_list
-def radio(recommender: "Recommender", **query: Any) -> list["Hit"]:
+def radio(recommender: Recommender, **query: Any) -> list[Hit]:
     """A station steered by likes and dislikes.
 
     X is a track, an artist or a tag. A prefix settles which, and a weight may follow:
@@ -75,7 +75,7 @@ def radio(recommender: "Recommender", **query: Any) -> list["Hit"]:
 )
 @click.option("--rediscover", is_flag=True, help="Known tracks, not played for a while.")
 @track_list
-def for_user(recommender: "Recommender", **query: Any) -> list["Hit"]:
+def for_user(recommender: Recommender, **query: Any) -> list[Hit]:
     """New tracks for a user, each with its reason.
 
     USER may be left out in a project that has just one.

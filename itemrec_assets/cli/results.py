@@ -41,7 +41,7 @@ def report(folder: Path, split: date | None, as_json: bool) -> None:
         )
 
 
-def report_text(project: "Project", split: date | None = None) -> str:
+def report_text(project: Project, split: date | None = None) -> str:
     from itemrec_assets.defs.stored import stored_comparison
     from itemrec_assets.evaluation.report import report as markdown
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 
 OPTIONS = [
     click.option("-n", type=click.IntRange(1), default=20, show_default=True, help="How many."),

@@ -32,7 +32,7 @@ from itemrec_assets.project.tables import Column
 
 logger = logging.getLogger(__name__)
 
-Facts = dict[str, Any]
+type Facts = dict[str, Any]
 """Metadata for the UI. Text of several lines is Markdown."""
 
 ROWS = "dagster/row_count"
@@ -55,7 +55,7 @@ class StageConfig(dg.Config):
 
 class Check(NamedTuple):
     name: str
-    verify: Callable[["Step"], str | None]
+    verify: Callable[[Step], str | None]
     """Reads what is stored, and returns the fault if there is one. Its docstring is shown."""
     blocking: bool = True
 
@@ -64,22 +64,22 @@ class Check(NamedTuple):
 class Stage:
     name: str
     description: str
-    build: Callable[["Step", Path, Any], Facts]
+    build: Callable[[Step, Path, Any], Facts]
     """Takes the step, an empty folder to fill, and the run config."""
     group: str
     kinds: tuple[str, ...]
     per: Per | None = None
-    deps: tuple["Stage", ...] = ()
+    deps: tuple[Stage, ...] = ()
     """It is stale when the contents of one of these change."""
-    reads_deps: Callable[["Step"], bool] = lambda step: True
+    reads_deps: Callable[[Step], bool] = lambda step: True
     """False where the settings leave it no use for them, so that they need not be built."""
-    after: tuple["Stage", ...] = ()
+    after: tuple[Stage, ...] = ()
     """It reads these too, but only the part that `watch` gives matters."""
-    watch: Callable[["Step"], Mapping[str, str]] = lambda step: {}
+    watch: Callable[[Step], Mapping[str, str]] = lambda step: {}
     """Versions of further inputs."""
-    waiting: Callable[["Step"], list[str]] = lambda step: []
+    waiting: Callable[[Step], list[str]] = lambda step: []
     """Reasons to build again that no version shows."""
-    last_period: Callable[["Step"], date] | None = None
+    last_period: Callable[[Step], date] | None = None
     """The last period of events that it reads, if not its own or, with no partitions, the last."""
     settings: tuple[str, ...] = ()
     version: str = "1"
@@ -99,7 +99,7 @@ class Snapshot:
     """A project as it is now. It remembers what it has read, so take a new one after a build."""
 
     project: Project
-    _steps: dict[tuple[Stage, date | None], "Step"] = field(default_factory=dict)
+    _steps: dict[tuple[Stage, date | None], Step] = field(default_factory=dict)
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -114,11 +114,11 @@ class Snapshot:
             f" to {every[-1]}."
         )
 
-    def step(self, stage: Stage, partition: date | None = None) -> "Step":
+    def step(self, stage: Stage, partition: date | None = None) -> Step:
         key = stage, partition if stage.per else None
         return self._steps.setdefault(key, Step(self, *key))
 
-    def steps(self, stage: Stage) -> list["Step"]:
+    def steps(self, stage: Stage) -> list[Step]:
         keys: dict[Per | None, Sequence[date | None]] = {
             "period": list(self.calendar),
             "split": self.calendar.cutoffs,
@@ -168,7 +168,7 @@ class Step:
     def usable(self) -> bool:
         return bool(self.stamp and not self.stamp.skipped)
 
-    def beside(self, other: Stage) -> "Step":
+    def beside(self, other: Stage) -> Step:
         return self.snapshot.step(other, self.partition)
 
     def read(self, other: Stage) -> Path:
@@ -180,7 +180,7 @@ class Step:
             raise NotFeasible(step.stamp.skipped)
         return step.folder
 
-    def upstream(self, other: Stage) -> list["Step"]:
+    def upstream(self, other: Stage) -> list[Step]:
         if other.per != "period":
             return [self.beside(other)]
         last = self.stage.last_period(self) if self.stage.last_period else self.partition
@@ -191,7 +191,7 @@ class Step:
         return self.stage.deps if self.stage.reads_deps(self) else ()
 
     @cached_property
-    def needs(self) -> list["Step"]:
+    def needs(self) -> list[Step]:
         return [step for other in self.deps for step in self.upstream(other)]
 
     @cached_property
@@ -225,7 +225,7 @@ class Step:
     def stale(self) -> bool:
         return bool(self.changes) or any(step.stale for step in self.needs)
 
-    def require(self, step: "Step") -> None:
+    def require(self, step: Step) -> None:
         if step.stale:
             raise ItemrecError(
                 f"{self} reads {step}, which is missing or out of date. Materialize that first,"

@@ -16,7 +16,7 @@ STEPS = 16  # half beats in a pattern
 SCALES = ((0, 2, 4, 7, 9), (0, 3, 5, 7, 10), (0, 2, 3, 7, 8), (0, 4, 5, 7, 11))
 TABLE, HARMONICS = 1024, 8
 
-Wave = NDArray[np.floating]
+type Wave = NDArray[np.floating]
 
 
 def write_clips(catalogue: pl.DataFrame, folder: Path, *, seed: int = 0) -> None:

@@ -11,5 +11,5 @@ DAY = 24 * HOUR
 
 def days_in(months: int) -> int:
     """The length of a log of whole months."""
-    end = (START.astype("datetime64[M]") + months).astype("datetime64[D]")
+    end = (START.astype("datetime64[M]") + np.timedelta64(months, "M")).astype("datetime64[D]")
     return int((end - START).astype(np.int64))

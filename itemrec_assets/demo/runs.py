@@ -14,16 +14,16 @@ class Runs(NamedTuple):
     """One a row."""
 
     @classmethod
-    def sized(cls, sizes: np.ndarray) -> "Runs":
+    def sized(cls, sizes: np.ndarray) -> Runs:
         return cls(sizes, np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes))
 
     @classmethod
-    def of(cls, labels: np.ndarray) -> "Runs":
+    def of(cls, labels: np.ndarray) -> Runs:
         """A run for each stretch of equal labels, which are never negative."""
         return cls.sized(np.diff(np.flatnonzero(np.diff(labels, prepend=-1, append=-1))))
 
     @classmethod
-    def covering(cls, rows: int, sizes: np.ndarray) -> "Runs":
+    def covering(cls, rows: int, sizes: np.ndarray) -> Runs:
         """As many of the sizes as it takes to reach `rows`, with the last cut short."""
         return cls.of(np.searchsorted(np.cumsum(sizes), np.arange(rows), side="right"))
 

@@ -40,7 +40,7 @@ class Plays(NamedTuple):
     fondness: np.ndarray
     """From 0 to 1: how much the user enjoys the track."""
 
-    def take(self, rows: np.ndarray) -> "Plays":
+    def take(self, rows: np.ndarray) -> Plays:
         return Plays(*(column[rows] for column in self))
 
 

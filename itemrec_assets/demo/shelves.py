@@ -9,7 +9,7 @@ from itemrec_assets.demo.runs import Runs
 LEVELS = ("album", "discography", "circle", "sub_genre", "genre", "podcast")
 """Ever wider shelves around a track. The widest is all the music, or all the podcasts."""
 
-Reach = tuple[float, float, float, float, float, float]
+type Reach = tuple[float, float, float, float, float, float]
 """The chance of picking from each of the LEVELS."""
 
 

@@ -22,7 +22,7 @@ from itemrec_assets.project.progress import progress
 FILE = "comparison.json"
 SIDE_BY_SIDE = ("svd", "impl", "served")
 
-Loader = Callable[[str, Compute], Similarity]
+type Loader = Callable[[str, Compute], Similarity]
 
 
 class Pairs(BaseModel):
@@ -35,7 +35,7 @@ class Pairs(BaseModel):
     """Those of two warm tracks, which MPR and recall_warm cover."""
 
     @classmethod
-    def of(cls, split: Split) -> "Pairs":
+    def of(cls, split: Split) -> Pairs:
         return cls(all=split.all_pairs.nnz, played=split.pairs.nnz, warm=split.warm_pairs.nnz)
 
 
@@ -60,7 +60,7 @@ class Comparison(BaseModel):
     audio: AudioComparison | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "Comparison":
+    def read(cls, folder: Path) -> Comparison:
         return cls.model_validate_json((folder / FILE).read_bytes())
 
     def write(self, folder: Path) -> None:

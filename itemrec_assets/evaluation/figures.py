@@ -30,7 +30,7 @@ class Seeds(NamedTuple):
     """The most partners of a warm seed to rank."""
 
     @classmethod
-    def of(cls, split: Split, most: int | None = None) -> "Seeds":
+    def of(cls, split: Split, most: int | None = None) -> Seeds:
         """Every seed that has a test pair, or a reproducible sample where that is too many."""
         training, pairs = split.training, (split.warm_pairs, split.pairs)
         warm, every = (np.random.default_rng(0).permutation(seeds_of(each)) for each in pairs)

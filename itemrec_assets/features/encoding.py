@@ -27,7 +27,7 @@ class Features(NamedTuple):
     """A feature's name means the same in every `Training`, which is what a warm start goes by."""
 
     @classmethod
-    def join(cls, parts: dict[str, "Features"], track_count: int) -> "Features":
+    def join(cls, parts: dict[str, Features], track_count: int) -> Features:
         """Side by side, each name behind that of its part."""
         nothing = sparse.csr_array((track_count, 0), dtype=np.float32)
         matrix = sparse.hstack([nothing, *(part.matrix for part in parts.values())], format="csr")

@@ -7,7 +7,7 @@ from typing import Any
 JOINER = " + "
 """Joins columns that hold one value between them, as in "date + time"."""
 
-Columns = dict[str, tuple[str, ...]]
+type Columns = dict[str, tuple[str, ...]]
 """For each role, the columns that may hold it, in order of preference."""
 
 

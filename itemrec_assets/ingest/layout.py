@@ -130,7 +130,7 @@ def _parquet_names(part: Part) -> tuple[str, ...]:
 def _schema_names(part: Part, stream: BinaryIO) -> tuple[str, ...]:
     try:
         return tuple(pq.read_schema(stream).names)
-    except (pa.ArrowInvalid, OSError):
+    except pa.ArrowInvalid, OSError:
         raise ItemrecError(
             f"{part} is a Parquet file that is damaged or cut short. "
             "Let it finish being written, or fetch it again."

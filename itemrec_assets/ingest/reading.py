@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import batched
 from math import ceil
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def read_shards(
     fresh: dict[str, FileReport] = {}
     if new := [shard for shard in shards if not (folder / shard.name).exists()]:
         size = min(FILES_A_TASK * compute.threads, ceil(len(new) / compute.shard_count(0)))
-        tasks = (new[at : at + size] for at in range(0, len(new), size))
+        tasks = batched(new, size, strict=False)
         for reports in compute.map(partial(_read_some, folder, forgotten), tasks):
             fresh |= {report.shard: report for report in reports}
     return [

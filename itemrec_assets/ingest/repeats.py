@@ -27,7 +27,7 @@ HASHES_AT_ONCE = 4_000_000
 WORTH_OPENING = 5000  # the fewest hashes to take from a run at once
 TABLE = pa.schema({"repeated": pa.uint64()})
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 
 def runs_of(shard: Path, month: str) -> list[Path]:

@@ -22,7 +22,7 @@ DIGEST_SHIFT = 24  # the digest of some events is the sum of their hashes, less 
 EPOCH = date(1970, 1, 1)
 
 
-Day = tuple[int, int, int, int]
+type Day = tuple[int, int, int, int]
 """The number of a day's events, a digest of them, and their first and last time."""
 
 
@@ -64,7 +64,7 @@ class Shard:
     private_copies: Sequence[int] = ()
     """The hashes of the events to leave out, because another file marks them as private."""
 
-    def without(self, private_copies: Sequence[int], version: str) -> "Shard":
+    def without(self, private_copies: Sequence[int], version: str) -> Shard:
         """Under a name of its own, since it holds only beside this version of the other files."""
         return replace(self, name=f"{self.name}-{version}", private_copies=private_copies)
 

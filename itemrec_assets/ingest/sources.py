@@ -68,7 +68,7 @@ class Sources(BaseModel):
     """The months in which two files may hold the same row."""
 
     @classmethod
-    def open(cls, cache: Path) -> "Sources | None":
+    def open(cls, cache: Path) -> Sources | None:
         for index in cache.glob(f"v{READER}-*/{INDEX}"):
             sources = cls.model_validate_json(index.read_bytes())
             sources.folder = index.parent

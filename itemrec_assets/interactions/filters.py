@@ -55,7 +55,7 @@ class FunnelStep(NamedTuple):
     tracks: int
 
     @classmethod
-    def of(cls, name: str, left: Tally) -> "FunnelStep":
+    def of(cls, name: str, left: Tally) -> FunnelStep:
         rows = left.counts.sum(dtype=np.int64)
         return cls(name, int(rows), left.listeners, int(np.count_nonzero(left.counts)))
 

@@ -23,7 +23,7 @@ class Histories:
     """Whether each entry is a positive."""
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, track_count: int) -> "Histories":
+    def of(cls, rows: pl.DataFrame, track_count: int) -> Histories:
         """From rows of listener, user, track, timestamp and maybe positive, in listening order."""
         runs = rows["listener"].rle().struct.field("len").to_numpy()
         offsets = np.concatenate([[0], runs.cumsum(dtype=np.int64)]).astype(np.int64)
@@ -47,7 +47,7 @@ class Histories:
         """The listener of each entry of `tracks`."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
-    def between(self, first: int, last: int) -> "Histories":
+    def between(self, first: int, last: int) -> Histories:
         """The listeners from `first` up to, but not including, `last`."""
         entries = slice(self.offsets[first], self.offsets[last])
         return Histories(

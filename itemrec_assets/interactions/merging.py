@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from itemrec_assets.project.machine_code import can_be_kept
 
-Records = NDArray[np.void]
-Numbers = NDArray[np.int32]
-Longs = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+type Records = NDArray[np.void]
+type Numbers = NDArray[np.int32]
+type Longs = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 # Rows that are moved about are records, so that each is one access to memory.
 EVENT = np.dtype(
@@ -52,7 +52,7 @@ class Listens(NamedTuple):
     skipped: Flags
 
     @classmethod
-    def empty(cls, rows: int) -> "Listens":
+    def empty(cls, rows: int) -> Listens:
         return cls(*(np.empty(rows, kind) for kind in ("i4", "i4", "i8", "i8", "i4", "i4", "?")))
 
 

@@ -57,12 +57,12 @@ class Tally(NamedTuple):
     counts: NDArray[np.int32]
 
     @classmethod
-    def of(cls, listeners: NDArray[np.int32], tracks: NDArray[np.int32], size: int) -> "Tally":
+    def of(cls, listeners: NDArray[np.int32], tracks: NDArray[np.int32], size: int) -> Tally:
         """From rows in listening order."""
         runs = np.count_nonzero(listeners[1:] != listeners[:-1]) + bool(len(listeners))
         return cls(int(runs), np.bincount(tracks, minlength=size).astype(np.int32))
 
-    def plus(self, other: "Tally") -> "Tally":
+    def plus(self, other: Tally) -> Tally:
         return Tally(self.listeners + other.listeners, self.counts + other.counts)
 
 
@@ -78,7 +78,7 @@ class Census(NamedTuple):
     touched: NDArray[np.bool_]
     """Whether each track is in a listen, even one that is too old or withheld."""
 
-    def plus(self, other: "Census") -> "Census":
+    def plus(self, other: Census) -> Census:
         return Census(
             self.sizes + other.sizes,
             self.listens.plus(other.listens),

@@ -55,7 +55,7 @@ class PairTable:
     @classmethod
     def write(
         cls, positives: pl.LazyFrame, window: WindowSettings, folder: Path, compute: Compute
-    ) -> "PairTable":
+    ) -> PairTable:
         """From a scan of listener, track and timestamp, in listening order."""
         rows = positives.select(pl.len()).collect().item()
         shards = _piece_count(rows * 2 * reach(window), compute)
@@ -77,7 +77,7 @@ class PairTable:
     @classmethod
     def temporary(
         cls, positives: pl.LazyFrame, window: WindowSettings, compute: Compute
-    ) -> "PairTable":
+    ) -> PairTable:
         """The same in a scratch folder, which lasts as long as the table is referred to."""
         with ExitStack() as stack:
             table = cls.write(

@@ -52,7 +52,7 @@ class Split:
         """It travels to a worker without what it has read."""
         return Split, (self.training, self.pairs_file)
 
-    def on(self, compute: Compute) -> "Split":
+    def on(self, compute: Compute) -> Split:
         training = self.training.on(compute)
         return self if training is self.training else Split(training, self.pairs_file)
 
@@ -74,7 +74,7 @@ class Split:
         return keep(self.all_pairs, self.training.warm, self.training.warm)
 
     @classmethod
-    def open(cls, folder: Path, settings: Settings, compute: Compute) -> "Split":
+    def open(cls, folder: Path, settings: Settings, compute: Compute) -> Split:
         """One that `write_split` wrote."""
         return cls(Training(folder, settings.window, compute), folder / PAIRS)
 

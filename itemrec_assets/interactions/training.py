@@ -17,7 +17,7 @@ from itemrec_assets.interactions.pair_table import PairTable
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 Rows = Literal["listens", "all_positives", "positives"]
 """All that was heard and not merely skipped; the positives among it; and those after the filters
@@ -46,7 +46,7 @@ class Training:
         """It travels to a worker without what it has read."""
         return Training, tuple(getattr(self, field.name) for field in fields(self))
 
-    def on(self, compute: Compute) -> "Training":
+    def on(self, compute: Compute) -> Training:
         """For a shard's work, with the `compute` that it was handed."""
         return self if compute == self.compute else replace(self, compute=compute)
 

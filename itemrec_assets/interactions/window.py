@@ -16,7 +16,7 @@ from itemrec_assets.interactions.histories import Histories
 from itemrec_assets.project.compute import Compute
 from itemrec_assets.project.settings import WindowSettings
 
-Keys = NDArray[np.uint64]
+type Keys = NDArray[np.uint64]
 """Occurrences, each packed as its track, context and distance."""
 
 TRACK_SLOTS, DISTANCE_SLOTS = 1 << 27, 1 << 9

@@ -38,7 +38,7 @@ class Profile(NamedTuple):
     """The years of its albums and tracks."""
 
     @classmethod
-    def of(cls, record: Record, releases: Sequence[int]) -> "Profile":
+    def of(cls, record: Record, releases: Sequence[int]) -> Profile:
         opening = (record.description or "")[:_OPENING]
         kind, began = record.kind, year_of(record.began)
         if began is None and (told := (_FORMED if kind == "group" else _BORN).search(opening)):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 ENTITIES: Schema = dict.fromkeys(
     ("id", "kind", "name", "description", "began", "ended", "country", "sources"), pl.String
@@ -28,7 +28,7 @@ class Graph(NamedTuple):
     """Names that fit several things, or whose sources disagree."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Graph":
+    def read(cls, folder: Path) -> Graph:
         return cls(
             *(pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in cls._fields)
         )

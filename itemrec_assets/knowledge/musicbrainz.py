@@ -11,7 +11,7 @@ from itemrec_assets.knowledge.dates import partial_date
 from itemrec_assets.knowledge.statements import Record, Statements
 from itemrec_assets.project.errors import ItemrecError
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 RELATIONS = {"member of band": "member_of", "recording contract": "released_on"}
 NAMED = {"begin-area": "comes_from", "area": "based_in"}

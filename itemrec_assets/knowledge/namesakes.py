@@ -6,7 +6,7 @@ from itertools import combinations, product
 from itemrec_assets.knowledge.evidence import Profile, agree, disagreement
 from itemrec_assets.knowledge.statements import Record
 
-Thing = list[Record]
+type Thing = list[Record]
 """Records that are known to be about one thing."""
 
 

@@ -27,7 +27,7 @@ NULLS = ("\\N", "NULL", "#N/A")
 UNKNOWN = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "present")
 DATES = ("began", "ended")
 
-Row = dict[str, str]
+type Row = dict[str, str]
 
 
 def read_table(part: Part, encoding: str, source: str, into: Statements, compute: Compute) -> None:

@@ -79,7 +79,7 @@ class WindowCounts(Similarity):
             np.save(folder / f"{field.name}.npy", getattr(self, field.name))
 
     @classmethod
-    def load(cls, folder: Path) -> "WindowCounts":
+    def load(cls, folder: Path) -> WindowCounts:
         files = (folder / f"{field.name}.npy" for field in fields(cls))
         return cls(*(np.asarray(np.load(file, mmap_mode="c")) for file in files))
 

@@ -35,9 +35,7 @@ class Index:
     """How many cells a seed searches. 0 stands for an exact search."""
 
     @classmethod
-    def of(
-        cls, directions: Fetch, seeds: Items, candidates: Items, n: int, threads: int
-    ) -> "Index":
+    def of(cls, directions: Fetch, seeds: Items, candidates: Items, n: int, threads: int) -> Index:
         """Suited to listing n of the candidates for each of these seeds."""
         if len(seeds) * len(candidates) > MOST_EXACT_SCORES:
             return cls.in_cells(directions, seeds, candidates, n, threads)
@@ -46,7 +44,7 @@ class Index:
     @classmethod
     def in_cells(
         cls, directions: Fetch, seeds: Items, candidates: Items, n: int, threads: int
-    ) -> "Index":
+    ) -> Index:
         """An approximate one, whatever the size of the job."""
         random = np.random.default_rng(0)
         count = min(len(candidates), ceil(2 * sqrt(len(candidates))))
@@ -82,7 +80,7 @@ class Index:
         np.savez(folder / "cells.npz", centres=self.centres, probes=self.probes)
 
     @classmethod
-    def load(cls, folder: Path) -> "Index":
+    def load(cls, folder: Path) -> Index:
         with np.load(folder / "cells.npz") as stored:
             return cls(Packed.load(folder), stored["centres"], int(stored["probes"]))
 

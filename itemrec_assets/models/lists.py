@@ -19,16 +19,16 @@ class Lists(NamedTuple):
     scores: NDArray[np.float32]
 
     @classmethod
-    def empty(cls, seeds: int, n: int) -> "Lists":
+    def empty(cls, seeds: int, n: int) -> Lists:
         return cls(
             np.full((seeds, n), NO_TRACK, np.int32), np.full((seeds, n), -np.inf, np.float32)
         )
 
     @classmethod
-    def stack(cls, parts: Sequence["Lists"]) -> "Lists":
+    def stack(cls, parts: Sequence[Lists]) -> Lists:
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
-    def renumbered(self, tracks: NDArray[np.integer]) -> "Lists":
+    def renumbered(self, tracks: NDArray[np.integer]) -> Lists:
         """Turns places in `tracks` into the tracks themselves."""
         return Lists(np.append(tracks, NO_TRACK).astype(np.int32)[self.tracks], self.scores)
 
@@ -39,7 +39,7 @@ class Lists(NamedTuple):
         cells = (self.scores[filled], self.tracks[filled], offsets)
         return sparse.csr_array(cells, shape=(len(filled), columns))
 
-    def without(self, seeds: NDArray[np.integer]) -> "Lists":
+    def without(self, seeds: NDArray[np.integer]) -> Lists:
         """One shorter: each row loses its own seed or, where that is absent, its last entry."""
         passed = np.logical_or.accumulate(self.tracks == seeds[:, None], axis=1)[:, :-1]
         return Lists(*(np.where(passed, array[:, 1:], array[:, :-1]) for array in self))

@@ -12,8 +12,8 @@ from itemrec_assets.models.kernels.screen import PANEL, empty_panels, rounded
 from itemrec_assets.models.kernels.shortlist import Exact
 from itemrec_assets.models.kernels.threads import map_threads, spans
 
-Items = NDArray[np.integer]
-Fetch = Callable[[Items], NDArray[np.float32]]
+type Items = NDArray[np.integer]
+type Fetch = Callable[[Items], NDArray[np.float32]]
 """Gives some items' vectors, so that no caller need copy them all."""
 
 SLOTS_A_TASK = 16 * PANEL
@@ -28,12 +28,12 @@ class Packed(NamedTuple):
     """Each one's first slot, and the slot after its last."""
 
     @classmethod
-    def of(cls, fetch: Fetch, cells: Sequence[Items], longest: float, threads: int) -> "Packed":
+    def of(cls, fetch: Fetch, cells: Sequence[Items], longest: float, threads: int) -> Packed:
         """`cells` holds an item at least, and no vector is longer than `longest`."""
         sizes = np.array([len(cell) for cell in cells], np.int64)
         room = -(-sizes // PANEL) * PANEL
         firsts = room.cumsum() - room
-        items = np.concatenate(list(map(np.resize, cells, room))).astype(np.int32)
+        items = np.concatenate(list(map(np.resize, cells, room, strict=True))).astype(np.int32)
         factors = fetch(items[:1]).shape[1]
         panels, exact = empty_panels(len(items), factors), Exact.empty(len(items), factors)
 
@@ -51,7 +51,7 @@ class Packed(NamedTuple):
             np.save(folder / f"packed-{name}.npy", array)
 
     @classmethod
-    def load(cls, folder: Path) -> "Packed":
+    def load(cls, folder: Path) -> Packed:
         """Mapped, so that processes share one copy."""
         panels, exact, items, cells = (
             np.asarray(np.load(folder / f"packed-{name}.npy", mmap_mode="c"))

@@ -36,7 +36,7 @@ class OneList(Similarity):
         np.save(folder / "scores.npy", self.scores)
 
     @classmethod
-    def load(cls, folder: Path) -> "OneList":
+    def load(cls, folder: Path) -> OneList:
         scores = np.load(folder / "scores.npy")
         return cls(scores, np.ones(len(scores), bool))
 

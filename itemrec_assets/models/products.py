@@ -48,7 +48,7 @@ class SparseProduct(Similarity):
         np.save(folder / "known.npy", self.known)
 
     @classmethod
-    def load(cls, folder: Path) -> "SparseProduct":
+    def load(cls, folder: Path) -> SparseProduct:
         left, right = (sparse.load_npz(folder / f"{side}.npz") for side in ("left", "right"))
         return cls(left, right, np.load(folder / "known.npy"))
 
@@ -102,6 +102,6 @@ class DenseProduct(Similarity):
         np.save(folder / "known.npy", self.known)
 
     @classmethod
-    def load(cls, folder: Path) -> "DenseProduct":
+    def load(cls, folder: Path) -> DenseProduct:
         right = np.load(folder / "right.npy", mmap_mode="r")
         return cls(sparse.load_npz(folder / "left.npz"), right, np.load(folder / "known.npy"))

@@ -8,7 +8,7 @@ from itemrec_assets.interactions.training import Training
 from itemrec_assets.models.similarity import Similarity
 from itemrec_assets.project.settings import ModelSettings
 
-Parameters = Mapping[str, Any]
+type Parameters = Mapping[str, Any]
 """Plain JSON values."""
 
 

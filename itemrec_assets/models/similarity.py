@@ -15,8 +15,8 @@ from itemrec_assets.models.kernels.threads import spans
 from itemrec_assets.models.lists import Lists, top_of_rows
 from itemrec_assets.project.directions import lengths_of, unit
 
-Tracks = NDArray[np.integer]
-Scorer = Callable[[Tracks], NDArray[np.float32]]
+type Tracks = NDArray[np.integer]
+type Scorer = Callable[[Tracks], NDArray[np.float32]]
 
 BLOCK_CELLS = 1 << 22
 MOST_SEEDS, MOST_ENTRIES = 1 << 17, 1 << 24  # of the lists that are searched for at once
@@ -72,7 +72,7 @@ class Embedding(Similarity):
     known: Mask
 
     @classmethod
-    def of_some(cls, vectors: NDArray[np.floating], known: Mask) -> "Embedding":
+    def of_some(cls, vectors: NDArray[np.floating], known: Mask) -> Embedding:
         """From vectors for the known tracks alone."""
         whole = np.zeros((len(known), vectors.shape[1]), np.float32)
         whole[known] = vectors
@@ -113,7 +113,7 @@ class Embedding(Similarity):
         np.save(folder / "known.npy", self.known)
 
     @classmethod
-    def load(cls, folder: Path) -> "Embedding":
+    def load(cls, folder: Path) -> Embedding:
         """Mapped, so that processes share one copy. A change stays out of the file."""
         vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="c"))
         return cls(vectors, np.load(folder / "known.npy"))

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from itemrec_assets.models.kernels.rows import Rows
 from itemrec_assets.models.kernels.threads import map_threads, spans
 
-Tall = NDArray[np.float32]
+type Tall = NDArray[np.float32]
 
 LARGE = 2_000_000
 """Past this many positives, `impl` and `svd` leave their libraries' solvers for block methods."""

@@ -104,7 +104,7 @@ def connected(address: str) -> Iterator[Cluster]:
     )
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise gone from None
     with client:
         try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import duckdb
 import psutil
@@ -20,8 +20,6 @@ from itemrec_assets.project.settings import ComputeSettings
 if TYPE_CHECKING:
     from itemrec_assets.project.cluster import Cluster
 
-Shard = TypeVar("Shard")
-Result = TypeVar("Result")
 
 CGROUP = Path("/sys/fs/cgroup")
 IDLE = 700_000_000  # bytes held between steps: Python, its libraries and the compiled kernels
@@ -44,7 +42,7 @@ class Compute:
     """The address of the Dask worker that this is, if it is one."""
 
     @classmethod
-    def of(cls, settings: ComputeSettings | None = None, scratch: Path | None = None) -> "Compute":
+    def of(cls, settings: ComputeSettings | None = None, scratch: Path | None = None) -> Compute:
         settings = settings or ComputeSettings()
         if settings.threads:
             _limit_polars(settings.threads)
@@ -74,8 +72,8 @@ class Compute:
         least = Compute(self.threads, min(self.memory, *budgets)).shard_count(size)
         return ceil(least / len(budgets)) * len(budgets)
 
-    def map(
-        self, work: Callable[[Shard, "Compute"], Result], shards: Iterable[Shard]
+    def map[Shard, Result](
+        self, work: Callable[[Shard, Compute], Result], shards: Iterable[Shard]
     ) -> Iterator[Result]:
         """Each shard's result, in order. `work` is handed its share of the machine that runs it.
 
@@ -132,7 +130,7 @@ def _limit_polars(threads: int) -> None:
     pl.Config.reload_env_vars()
 
 
-def _connected(scheduler: str) -> AbstractContextManager["Cluster"]:
+def _connected(scheduler: str) -> AbstractContextManager[Cluster]:
     require_extra("cluster")
     from itemrec_assets.project.cluster import connected
 
@@ -140,11 +138,11 @@ def _connected(scheduler: str) -> AbstractContextManager["Cluster"]:
 
 
 def machine_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count() or 1
     match _container_limit("cpu.max"):
         case [quota, period]:
-            return min(cores or 1, ceil(quota / period))
-    return cores or 1
+            return min(cores, ceil(quota / period))
+    return cores
 
 
 def machine_memory() -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]  # float32, which arithmetic keeps though its type stubs do not
+type Floats = NDArray[Any]  # float32, which arithmetic keeps though its type stubs do not
 
 SAMPLE_A_CENTRE = 40
 ROUNDS = 6

@@ -33,7 +33,7 @@ class Project:
     settings: Settings
 
     @classmethod
-    def open(cls, root: Path) -> "Project":
+    def open(cls, root: Path) -> Project:
         root = root.expanduser().resolve()
         return cls(root, read_settings(root / FILE))
 
@@ -71,7 +71,7 @@ class Project:
     def compute(self) -> Compute:
         return Compute.of(self.settings.compute, self.warehouse)
 
-    def on(self, compute: Compute) -> "Project":
+    def on(self, compute: Compute) -> Project:
         """For a shard's work, with the `compute` that it was handed."""
         if compute == self.compute:
             return self

@@ -40,7 +40,7 @@ class Calendar:
     end: date
 
     @classmethod
-    def covering(cls, first: date, last: date, unit: Unit) -> "Calendar":
+    def covering(cls, first: date, last: date, unit: Unit) -> Calendar:
         return cls(unit, floor(first, unit), shift(floor(last, unit), unit, 1))
 
     def __iter__(self) -> Iterator[date]:

@@ -38,7 +38,7 @@ class S3Path:
     """Its stamp, if it comes from a listing."""
 
     @classmethod
-    def parse(cls, address: str) -> "S3Path":
+    def parse(cls, address: str) -> S3Path:
         if not re.fullmatch(r"s3://\w[\w.-]*(/.*)?", address):  # so it is not fit to be shown
             raise ItemrecError(
                 "An S3 address is s3://BUCKET/KEY, with no server or password in it. Those come"
@@ -62,10 +62,10 @@ class S3Path:
         return self.key.parts
 
     @property
-    def parent(self) -> "S3Path":
+    def parent(self) -> S3Path:
         return S3Path(self.key.parent if len(self.parts) > 1 else self.key)
 
-    def resolve(self) -> "S3Path":
+    def resolve(self) -> S3Path:
         return self
 
     def exists(self) -> bool:
@@ -77,7 +77,7 @@ class S3Path:
     def stamp(self) -> tuple[int, int]:
         return _stamp(self._info())
 
-    def objects(self) -> list["S3Path"]:
+    def objects(self) -> list[S3Path]:
         """All those under this prefix. A fault is an error, and never an empty list."""
         with self._store() as store:
             below = fs.FileSelector(str(self.key), allow_not_found=True, recursive=True)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Function = Literal["dot", "cosine", "limited"]
 FUNCTIONS: tuple[Function, ...] = get_args(Function)
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 
 def similarity(function: Function, products: Floats, seed: Floats, other: Floats) -> Floats:

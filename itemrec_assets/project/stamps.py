@@ -33,10 +33,10 @@ class Stamp(BaseModel):
     """What the Dagster UI shows of it."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Stamp | None":
+    def read(cls, folder: Path) -> Stamp | None:
         try:
             stored = json.loads((folder / STAMP).read_bytes())
-        except (FileNotFoundError, json.JSONDecodeError):
+        except FileNotFoundError, json.JSONDecodeError:
             return None  # so it is built again
         if stored["format"] > FORMAT:
             raise ItemrecError(f"{folder} was written by a newer itemrec. Upgrade itemrec.")

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import tomlkit
 from pydantic import ValidationError
@@ -15,8 +15,6 @@ from itemrec_assets.project.section import Section
 from itemrec_assets.project.settings import FORMAT, Settings
 
 FILE = "itemrec.toml"
-
-S = TypeVar("S", bound=Section)
 
 
 def read_settings(path: Path) -> Settings:
@@ -37,7 +35,7 @@ def read_settings(path: Path) -> Settings:
     return validated(Settings, values, str(path))
 
 
-def validated(kind: type[S], values: Mapping[str, Any], origin: str) -> S:
+def validated[S: Section](kind: type[S], values: Mapping[str, Any], origin: str) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

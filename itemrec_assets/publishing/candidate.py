@@ -39,10 +39,10 @@ class Lessons(BaseModel):
     listens: int
 
     @classmethod
-    def read(cls, folder: Path) -> "Lessons":
+    def read(cls, folder: Path) -> Lessons:
         return cls.model_validate_json((folder / LESSONS).read_bytes())
 
-    def outdated_by(self, now: "Lessons", retune_days: int) -> str | None:
+    def outdated_by(self, now: Lessons, retune_days: int) -> str | None:
         """Why a refresh should not start from the model that has these lessons."""
         if changed := [name for name in now.basis if self.basis.get(name) != now.basis[name]]:
             return f"{changed[0]} changed"
@@ -64,7 +64,7 @@ class Method:
     """The folder of the model to resume from."""
 
     @classmethod
-    def read(cls, folder: Path, settings: ModelSettings, start: Path | None) -> "Method":
+    def read(cls, folder: Path, settings: ModelSettings, start: Path | None) -> Method:
         """From what `train` kept."""
         return cls(settings, Lessons.read(folder), Ranker.load(folder), start)
 

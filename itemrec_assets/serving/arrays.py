@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers = NDArray[np.integer]
-Floats = NDArray[Any]  # float32, which arithmetic keeps though its type stubs do not
-Mask = NDArray[np.bool_]
+type Numbers = NDArray[np.integer]
+type Floats = NDArray[Any]  # float32, which arithmetic keeps though its type stubs do not
+type Mask = NDArray[np.bool_]
 NONE = -1
 
 

@@ -26,7 +26,7 @@ class Audio:
         """The tracks that have a file or descriptors."""
 
     @classmethod
-    def of_version(cls, version: Path) -> "Audio | None":
+    def of_version(cls, version: Path) -> Audio | None:
         return cls(version / AUDIO) if (version / AUDIO).exists() else None
 
     def direction(self, track: int) -> Floats:

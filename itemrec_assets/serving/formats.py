@@ -21,7 +21,7 @@ SPOTIFY_ID = re.compile(
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 WIDEST = 40  # of a title or an artist in the table
 
-FileOf = Callable[[str], Path | None]
+type FileOf = Callable[[str], Path | None]
 """From a track's id to the file that plays it."""
 
 
@@ -49,7 +49,9 @@ def as_table(hits: Sequence[Hit]) -> str:
     shown = [[name, *cells] for name, cells in columns.items() if any(cells)]
     widths = [max(map(cell_len, column)) for column in shown]
     rows = zip(*shown, strict=True)
-    return "".join("  ".join(map(set_cell_size, row, widths)).rstrip() + "\n" for row in rows)
+    return "".join(
+        "  ".join(map(set_cell_size, row, widths, strict=True)).rstrip() + "\n" for row in rows
+    )
 
 
 def as_json(hits: Sequence[Hit]) -> str:

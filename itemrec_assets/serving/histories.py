@@ -17,7 +17,7 @@ from itemrec_assets.serving.versions import Published
 LISTEN = np.dtype(
     [("key", "<u8"), ("last_played", "<i8"), ("plays", "<i4"), ("skipped", "?"), ("positive", "?")]
 )
-Listens = NDArray[np.void]
+type Listens = NDArray[np.void]
 
 
 def write_histories(published: Published, histories: Iterable[tuple[str, Listens]]) -> int:

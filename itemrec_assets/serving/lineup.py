@@ -75,7 +75,7 @@ class Lineup:
         self._put(self._length, track, score, song, artist, album)
         return True
 
-    def fill(self, ranking: Ranking, n: int) -> "Lineup":
+    def fill(self, ranking: Ranking, n: int) -> Lineup:
         """Gives each track in turn the earliest place that the caps allow, until there are n.
 
         If the ranking runs out first, the caps give way, so that n come back whenever n exist.

@@ -53,7 +53,7 @@ class Model:
         self.list_scores: Floats = mapped(folder, "list_scores")
         self._withdraw(())
 
-    def without(self, withdrawn: Iterable[str]) -> "Model":
+    def without(self, withdrawn: Iterable[str]) -> Model:
         """The same version with just these ids withdrawn."""
         model = copy.copy(self)
         model._withdraw(withdrawn)

@@ -30,7 +30,7 @@ class History:
     listens: Listens
 
     @classmethod
-    def of(cls, model: Model, listens: Listens) -> "History":
+    def of(cls, model: Model, listens: Listens) -> History:
         tracks = model.catalogue.ids.rows(listens["key"])
         return cls(tracks[tracks != NONE], listens[tracks != NONE])
 

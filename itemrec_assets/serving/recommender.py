@@ -48,7 +48,7 @@ class Recommender:
     @classmethod
     def open(
         cls, folder: str | os.PathLike[str], exact: bool = False, preload: bool = False
-    ) -> "Recommender":
+    ) -> Recommender:
         """From a project's folder or a published one. `exact` scores every track, every time.
 
         `preload` reads each version into memory in the background, for a process that stays.

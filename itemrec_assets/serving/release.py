@@ -35,7 +35,7 @@ TRACKS = "tracks.parquet"
 BYTES_A_TRACK = 2500  # beside its vector: its list, and its part of the graph and the index
 log = logging.getLogger(__name__)
 
-ListArrays = tuple[NDArray[np.int32], NDArray[np.float32]]
+type ListArrays = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 
 class Release(NamedTuple):

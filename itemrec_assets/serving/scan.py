@@ -8,7 +8,7 @@ from itemrec_assets.serving.arrays import Floats, Mask, Numbers, best_first
 from itemrec_assets.serving.cells import Cells
 from itemrec_assets.serving.lineup import Ranking
 
-Scorer = Callable[[Numbers], Floats]
+type Scorer = Callable[[Numbers], Floats]
 
 PROBES = (16_000, 128_000)  # cell entries to read, at the first try and the next
 TRUSTED = 8  # a try's best one track in this many is as good as an exact scan's

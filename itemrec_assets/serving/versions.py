@@ -24,7 +24,7 @@ PUBLISHED = "published"
 MANIFEST = "manifest.json"
 VERSION_NAME = re.compile(r"v\d+")
 
-Mark = tuple[int, int, int] | None
+type Mark = tuple[int, int, int] | None
 
 
 class Published:
@@ -39,7 +39,7 @@ class Published:
             self._check_format(self._stamp.read_text().strip())
 
     @classmethod
-    def find(cls, folder: Path) -> "Published":
+    def find(cls, folder: Path) -> Published:
         """From a project's folder, or from the published folder itself."""
         return cls(folder if (folder / "format").is_file() else folder / PUBLISHED)
 

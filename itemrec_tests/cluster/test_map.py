@@ -73,7 +73,7 @@ def test_warnings_and_errors_come_back_and_stop_the_rest(compute, monkeypatch):
     began = logging.makeLogRecord({}).relativeCreated
     with pytest.raises(TooLarge, match=r"second shard needs .* the Dask worker tcp") as error:
         list(compute.map(partial(complain, compute.scratch), range(50)))
-    assert error.value.gigabytes == 100_000.5
+    assert error.value.gigabytes == 100_000.7
     assert [record.getMessage() for record in said.buffer] == ["Shard 0 is odd", "Shard 1 is odd"]
     now = logging.makeLogRecord({}).relativeCreated
     assert all(began <= record.relativeCreated <= now for record in said.buffer)

@@ -45,7 +45,7 @@ def test_what_a_sample_chose_stands_only_if_the_whole_agrees(chain):
 
     names, settings = ("right", "wrong", "big"), ModelSettings()
     sampled = tune(list(map(recipe, names)), chain, settings, TuningSettings(trials=6))
-    whole = list(map(recipe, names, (noisy_line, opposite, too_big)))
+    whole = list(map(recipe, names, (noisy_line, opposite, too_big), strict=True))
     tuning = confirmed(sampled, whole, chain, settings)
     assert sampled.best(whole[0])["noise"] < 0.3
     assert list(map(tuning.best, whole)) == [sampled.best(whole[0]), {"noise": 1}, {"noise": 1}]

@@ -31,7 +31,7 @@ class Encoder:
 
     def standardised(self, features: Floats) -> Floats:
         """A gap counts as typical."""
-        columns = list(map(np.interp, features.T, self.quantiles, self.levels))
+        columns = list(map(np.interp, features.T, self.quantiles, self.levels, strict=True))
         return np.nan_to_num(np.stack(columns, axis=1, dtype=np.float32))
 
     def forward(self, given: Floats) -> tuple[Floats, list[Floats]]:
@@ -51,13 +51,13 @@ class Encoder:
         np.savez(file, *fields, *self.layers, allow_pickle=False)
 
     @classmethod
-    def load(cls, file: Path) -> "Encoder":
+    def load(cls, file: Path) -> Encoder:
         with np.load(file) as stored:
             quantiles, levels, direct, tags, tag_vectors, *layers = stored.values()
         return cls(quantiles, levels, direct, tuple(layers), tags, tag_vectors)
 
 
-Encoders = dict[str, Encoder]
+type Encoders = dict[str, Encoder]
 """By source. Empty for a project with no audio."""
 
 

@@ -42,7 +42,7 @@ CONTENT: dict[str, Any] = {
 }
 UNOPENED = "cannot be opened: check its permissions, and that its name is UTF-8"
 
-Stamps = list[tuple[str, int, int]]
+type Stamps = list[tuple[str, int, int]]
 
 
 def list_files(folder: Path) -> Stamps:

@@ -40,7 +40,7 @@ class Frames(NamedTuple):
     """How like itself the rhythm is one beat later, from 0 to 1."""
 
     @classmethod
-    def of(cls, samples: Floats) -> "Frames":
+    def of(cls, samples: Floats) -> Frames:
         windows = sliding_window_view(np.pad(samples, WINDOW // 2), WINDOW)[::HOP]
         starts = range(0, len(windows), FRAMES_AT_ONCE)
         parts = (_spectral(windows[start : start + FRAMES_AT_ONCE]) for start in starts)

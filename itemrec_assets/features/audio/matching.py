@@ -34,7 +34,7 @@ class Track(NamedTuple):
     album: str | None
 
 
-Rule = Callable[[File], Iterable[str]]
+type Rule = Callable[[File], Iterable[str]]
 """The tracks that a file may be, the likeliest first."""
 
 

@@ -36,7 +36,7 @@ class Design:
     """With those, this many are spread over the catalogue, as a tag is and an album is not."""
 
     @classmethod
-    def of(cls, training: Training, groups: Sequence[str], mass: Floats) -> "Design":
+    def of(cls, training: Training, groups: Sequence[str], mass: Floats) -> Design:
         chosen = _chosen(groups)
         parts = {name: group.encode(training) for name, group in chosen.items()}
         parts[OWN] = _own_features(training, mass > 0)

@@ -20,7 +20,7 @@ TIMES_THE_MEDIAN = 10  # raises the last cap where most people have long histori
 FEWEST_PARTNERS = 4
 MERE_LISTEN = 0.5  # the weight of a listen that is not a positive
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 
 class Cap:
@@ -52,7 +52,7 @@ class Evidence:
     people: int
 
     @classmethod
-    def of(cls, training: Training, folder: Path, since: int | None = None) -> "Evidence":
+    def of(cls, training: Training, folder: Path, since: int | None = None) -> Evidence:
         """It lasts as long as `folder`. With `since`, shards mark the listens that are `later`."""
         shards = [
             _stored(listens, folder / str(number), since)

@@ -60,7 +60,7 @@ class State:
     """The time of the last listen that it has seen."""
 
     @classmethod
-    def load(cls, folder: Path, recipe: str, training: Training) -> "State | None":
+    def load(cls, folder: Path, recipe: str, training: Training) -> State | None:
         """None, with the reason in the log, unless the folder holds a sound start."""
         path = folder / FILE
         if not path.exists():

@@ -70,7 +70,7 @@ class Scratch(NamedTuple):
     """The gradients of the shared features, summed over the batch."""
 
     @classmethod
-    def of(cls, width: int, shared: int) -> "Scratch":
+    def of(cls, width: int, shared: int) -> Scratch:
         shapes = [(SLOTS, width), (SLOTS, width), (BATCH, BATCH), (SLOTS, LANES), (4, SLOTS)]
         return cls._make(Rows(*shape) for shape in [*shapes, (shared, width)])
 

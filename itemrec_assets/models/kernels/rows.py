@@ -53,13 +53,13 @@ class Rows:
         self.array = memory[start : start + count * self.width].reshape(count, self.width)
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> "Rows":
+    def of(cls, matrix: np.ndarray) -> Rows:
         rows = cls(*matrix.shape)
         rows.array[:, : matrix.shape[1]] = matrix
         return rows
 
     @classmethod
-    def over(cls, array: np.ndarray) -> "Rows":
+    def over(cls, array: np.ndarray) -> Rows:
         """With no copy, from what was once the `.array` of others."""
         rows = cls(0, array.shape[1])
         rows.array = array

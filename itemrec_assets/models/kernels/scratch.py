@@ -35,7 +35,7 @@ class Scratch(NamedTuple):
     """The gradients that common features gather over the block."""
 
     @classmethod
-    def empty(cls, width: int, block: int, pool: int, common: int) -> "Scratch":
+    def empty(cls, width: int, block: int, pool: int, common: int) -> Scratch:
         lanes = padded(pool)
         return cls(
             block=block,

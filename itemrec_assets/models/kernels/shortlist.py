@@ -24,7 +24,7 @@ class Exact(NamedTuple):
     size: int
 
     @classmethod
-    def empty(cls, count: int, factors: int) -> "Exact":
+    def empty(cls, count: int, factors: int) -> Exact:
         pieces = padded(factors) // LANES
         return cls(Rows(count * pieces, LANES), pieces, count)
 
@@ -41,7 +41,7 @@ class Visits(NamedTuple):
     queries: np.ndarray
 
     @classmethod
-    def of(cls, cells: np.ndarray, probes: np.ndarray) -> "Visits":
+    def of(cls, cells: np.ndarray, probes: np.ndarray) -> Visits:
         """From a row of distinct cells for each query."""
         offsets = np.append(0, np.bincount(probes.ravel(), minlength=len(cells)).cumsum())
         return cls(cells, offsets, (probes.argsort(axis=None) // probes.shape[1]).astype(np.int32))
@@ -63,7 +63,7 @@ class Shortlists(NamedTuple):
     passed: np.ndarray
 
     @classmethod
-    def empty(cls, queries: int, n: int, slack: int) -> "Shortlists":
+    def empty(cls, queries: int, n: int, slack: int) -> Shortlists:
         bars, asking = np.full(queries, LOWEST, np.int32), np.zeros(TILE, np.int32)
         items, screened, exact = np.empty((3, queries, 2 * n + 2 * PANEL), np.int32)
         tile = Rows(TILE, PANEL).array.view(np.int32)

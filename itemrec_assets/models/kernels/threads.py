@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
-def map_threads(
+def map_threads[Task, Result](
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> list[Result]:
     """Results in the tasks' order. Keep tasks short: an interrupt waits for those under way."""

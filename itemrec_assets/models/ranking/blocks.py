@@ -1,7 +1,6 @@
 """Runs both stages over many seeds, a block at a time, so that memory stays bounded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,7 @@ from itemrec_assets.models.ranking.walks import Block
 from itemrec_assets.models.similarity import Tracks
 from itemrec_assets.project.progress import progress
 
-Result = TypeVar("Result")
-Places = NDArray[np.intp]
+type Places = NDArray[np.intp]
 
 SEEDS_A_BLOCK = 384
 BLOCKS_A_THREAD = 16  # in a batch
@@ -28,7 +26,7 @@ def by_artist(evidence: Evidence, seeds: Tracks) -> Places:
     return np.lexsort([evidence.groups(level).of_track[seeds] for level in ("album", "artist")])
 
 
-def map_pairs(
+def map_pairs[Result](
     work: Callable[[Pairs], Result], evidence: Evidence, names: Sequence[str], seeds: Tracks
 ) -> Iterator[tuple[Places, list[Result]]]:
     """For each batch, its places in `seeds`, and what `work` makes of each block's candidates.

@@ -17,7 +17,7 @@ from itemrec_assets.models.ranking.signals import FANS_ARTISTS, FANS_TRACKS, TRA
 from itemrec_assets.models.ranking.traits import appeal
 from itemrec_assets.models.ranking.walks import Block, Walk, strongest
 
-Offer = Callable[[Block, int], Numbers]
+type Offer = Callable[[Block, int], Numbers]
 
 CANDIDATES = 200
 PLAYED_POOL, WARM_POOL = 60_000, 20_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from threading import Lock, local
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,6 @@ from itemrec_assets.models.similarity import Embedding
 from itemrec_assets.project.directions import lengths_of
 
 Level = Literal["track", "album", "artist"]
-Fact = TypeVar("Fact")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Evidence:
     _locks: dict[Any, Any] = field(default_factory=dict)
     _thread: local = field(default_factory=local)
 
-    def once(self, work: Callable[..., Fact], *arguments: Any) -> Fact:
+    def once[Fact](self, work: Callable[..., Fact], *arguments: Any) -> Fact:
         """work(self, *arguments), remembered: how a signal keeps a table of its own."""
         if (key := (work, arguments)) not in self._facts:
             with self._locks.setdefault(key, Lock()):

@@ -21,7 +21,7 @@ class Groups(NamedTuple):
     none: int
 
     @classmethod
-    def of(cls, numbers: Numbers) -> "Groups":
+    def of(cls, numbers: Numbers) -> Groups:
         """From each track's group, or -1."""
         none = int(numbers.max()) + 1
         return cls(np.where(numbers < 0, none, numbers).astype(np.int32), none)

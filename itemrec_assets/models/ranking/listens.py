@@ -40,7 +40,7 @@ class Clock(NamedTuple):
     """Of each mark."""
 
     @classmethod
-    def of(cls, training: Training) -> "Clock":
+    def of(cls, training: Training) -> Clock:
         """An outsized history is scaled down, or a bot's one busy night would make all else old."""
         step = ceil(training.count("listens") / MOST_TIMED)
         rows = training.scan("listens").select("user", pl.col("timestamp").dt.epoch("s"))
@@ -78,11 +78,11 @@ class Listens:
     marks: Numbers
 
     @classmethod
-    def of(cls, histories: Histories, clock: Clock) -> "Listens":
+    def of(cls, histories: Histories, clock: Clock) -> Listens:
         return cls(histories.offsets, histories.users, histories.tracks, clock.marks(histories))
 
     @classmethod
-    def read(cls, training: Training, clock: Clock) -> "Listens":
+    def read(cls, training: Training, clock: Clock) -> Listens:
         """All of them, or of a vast log the whole histories of a sample of the people."""
         total = training.count("listens")
         held = entries_held(total, len(training))
@@ -131,7 +131,7 @@ class Listens:
         whole = people[:-1].repeat(sessions), people[1:].repeat(sessions)
         return np.stack([*own, *whole], axis=1, dtype=np.int32)
 
-    def parts(self) -> Iterator[tuple[slice, "Listens"]]:
+    def parts(self) -> Iterator[tuple[slice, Listens]]:
         """Views of whole people, short enough for NumPy's temporaries not to matter."""
         firsts = self._first_listeners
         cuts = self.offsets[firsts].searchsorted(np.arange(0, len(self), ENTRIES_A_PART))
@@ -144,7 +144,7 @@ class Listens:
     def _first_listeners(self) -> Offsets:
         return np.flatnonzero(np.diff(self.users, prepend=-1, append=-2))
 
-    def _only(self, people: Mask) -> "Listens":
+    def _only(self, people: Mask) -> Listens:
         listeners = people.repeat(np.diff(self._first_listeners))
         offsets = np.append(0, self.lengths[listeners].cumsum())
         entries = listeners.repeat(self.lengths)

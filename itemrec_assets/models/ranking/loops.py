@@ -11,10 +11,10 @@ from itemrec_assets.models.kernels.shortlist import nth_largest
 from itemrec_assets.models.kernels.vector import LANES
 from itemrec_assets.models.lists import NO_TRACK, Lists
 
-Floats = NDArray[np.float32]
-Numbers = NDArray[np.int32]
-Offsets = NDArray[np.int64]
-Cells = tuple[NDArray[np.integer], NDArray[np.integer], Floats]
+type Floats = NDArray[np.float32]
+type Numbers = NDArray[np.int32]
+type Offsets = NDArray[np.int64]
+type Cells = tuple[NDArray[np.integer], NDArray[np.integer], Floats]
 """A sparse matrix's offsets, columns and values."""
 
 PERSON_CAP = np.float32(2)

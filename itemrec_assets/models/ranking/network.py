@@ -44,7 +44,7 @@ class Network:
     def logits(self, signals: Floats) -> Floats:
         return logits_through(self.direct, self.layers, signals)
 
-    def blended(self, direct: Floats, share: float) -> "Network":
+    def blended(self, direct: Floats, share: float) -> Network:
         """One whose logits are `share` of this one's, and for the rest those of other weights."""
         mixed = self.direct + np.float32(1 - share) * (direct - self.direct)
         return Network(mixed, (*self.layers[:-1], self.layers[-1] * np.float32(share)))

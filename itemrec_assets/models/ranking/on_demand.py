@@ -31,7 +31,7 @@ class OnDemand(Served):
     _lock: Any = field(default_factory=Lock)
 
     @classmethod
-    def of(cls, training: Training, embedding: Embedding, ranker: Ranker) -> "OnDemand":
+    def of(cls, training: Training, embedding: Embedding, ranker: Ranker) -> OnDemand:
         every, evidence = np.ones(len(training), bool), Evidence(training, embedding)
         return cls(Lists.empty(0, DEPTH), embedding, every, np.arange(0), ranker, evidence)
 

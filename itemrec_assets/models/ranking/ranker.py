@@ -61,7 +61,7 @@ class Ranker:
         cls,
         reason: str = "there are no validation pairs to learn from",
         held_out_recall: dict[str, float] | None = None,
-    ) -> "Ranker":
+    ) -> Ranker:
         """A weighted sum of a few signals, which needs no data."""
         names = tuple(name for name, signal in SIGNALS.items() if signal.fixed_weight)
         description = Description(
@@ -83,7 +83,7 @@ class Ranker:
         np.savez(folder / "ranker.npz", self.network.direct, *self.network.layers)
 
     @classmethod
-    def load(cls, folder: Path) -> "Ranker":
+    def load(cls, folder: Path) -> Ranker:
         description = Description.model_validate_json((folder / "ranker.json").read_bytes())
         if unknown := [name for name in description.signals if name not in SIGNALS]:
             raise ItemrecError(

@@ -55,7 +55,7 @@ class Served(Similarity):
             np.save(folder / name, array)
 
     @classmethod
-    def load(cls, folder: Path) -> "Served":
+    def load(cls, folder: Path) -> Served:
         """Mapped. A change stays out of the files."""
         lists = Lists(*(np.asarray(np.load(folder / name, mmap_mode="c")) for name in LIST_FILES))
         return cls(lists, Embedding.load(folder), np.ones(len(lists.tracks), bool))

@@ -36,7 +36,7 @@ class Stages(NamedTuple):
             np.save(folder / "placed.npy", self.embedding.placed)
 
     @classmethod
-    def load(cls, folder: Path) -> "Stages":
+    def load(cls, folder: Path) -> Stages:
         embedding = Embedding.load(folder)
         if (folder / "audio.npy").exists():
             hear, placed = partial(_rows_of, folder / "audio.npy"), np.load(folder / "placed.npy")

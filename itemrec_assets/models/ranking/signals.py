@@ -23,7 +23,7 @@ from itemrec_assets.models.ranking.traits import LATELY, popularity
 from itemrec_assets.models.ranking.walks import Walk
 from itemrec_assets.project.directions import unit
 
-Measure = Callable[[Pairs], np.ndarray]
+type Measure = Callable[[Pairs], np.ndarray]
 
 JUST_NOW = 0.05  # of the log
 LOOKALIKES = 20

@@ -18,7 +18,7 @@ from itemrec_assets.models.ranking.evidence import Evidence, Level
 from itemrec_assets.models.ranking.listens import Listens
 from itemrec_assets.models.ranking.loops import Floats, Numbers
 
-Kind = Callable[[Evidence, slice, Listens], np.ndarray]
+type Kind = Callable[[Evidence, slice, Listens], np.ndarray]
 
 FLOOR = 0.01
 MOVES_A_SORT, MOST_PILES = 2_000_000, 64

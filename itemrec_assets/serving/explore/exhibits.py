@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,8 @@ EXHIBITS = "page"
 MAP, TOGETHER, AUDIO = "map", "together", "audio"
 RIVALS = ("svd", "impl", "item", "itemc")
 
-Places = NDArray[Any]
+type Places = NDArray[Any]
 """Points of the plane, as complex64."""
-Part = TypeVar("Part")
 
 
 class Map:
@@ -89,7 +88,7 @@ def write_audio_files(version: Path, paths: Iterable[str | None]) -> None:
 
 class Exhibits:
     def __init__(self, version: Path) -> None:
-        def opened(name: str, read: Callable[[Path], Part]) -> Part | None:
+        def opened[Part](name: str, read: Callable[[Path], Part]) -> Part | None:
             folder = version / EXHIBITS / name
             return read(folder) if folder.is_dir() else None
 

@@ -23,7 +23,7 @@ READING = {
     sqlite3.SQLITE_RECURSIVE,
 }
 
-Parameters = Sequence[object] | Mapping[str, object]
+type Parameters = Sequence[object] | Mapping[str, object]
 
 
 class GraphDatabase:

@@ -23,7 +23,8 @@ class ModelFacts(Collector):
         created = datetime.fromisoformat(model.manifest["created"]).timestamp()
         yield InfoMetricFamily("itemrec_model", "The version served", {"version": model.version})
         yield GaugeMetricFamily("itemrec_model_created_seconds", "When it was written", created)
-        yield GaugeMetricFamily("itemrec_tracks", "Tracks, less withdrawn", model.available.sum())
+        tracks = int(model.available.sum())
+        yield GaugeMetricFamily("itemrec_tracks", "Tracks, less withdrawn", tracks)
 
 
 def new_registry(recommender: Recommender) -> CollectorRegistry:

@@ -1,7 +1,7 @@
 """What all routes share: the fields of a list's request with their limits, and the replies."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,7 +17,6 @@ from itemrec_assets.serving.resolve import Unresolved
 Name = Annotated[str, Field(min_length=1, max_length=400)]
 Names = Annotated[list[Name], Field(max_length=100)]
 Ids = Annotated[list[Name], Field(max_length=10_000)]
-Fields = TypeVar("Fields", bound=BaseModel)
 
 MEDIA_TYPES = {"csv": "text/csv", "m3u": "audio/x-mpegurl; charset=utf-8", "links": "text/plain"}
 
@@ -66,13 +65,13 @@ class Problem(BaseModel):
     )
 
     @classmethod
-    def of(cls, error: ItemrecError) -> "Problem":
+    def of(cls, error: ItemrecError) -> Problem:
         if isinstance(error, Unresolved):
             return cls(detail=error.message, candidates=[c._asdict() for c in error.candidates])
         return cls(detail=str(error))
 
 
-class QueryString(Generic[Fields]):
+class QueryString[Fields: BaseModel]:
     """Reads a model from the URL, for a busy route: FastAPI's own way costs more than a query."""
 
     def __init__(self, fields: type[Fields]) -> None:

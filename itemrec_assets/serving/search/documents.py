@@ -19,7 +19,7 @@ KIND_WEIGHT: dict[Kind, float] = {"artist": 1.05, "track": 1.0, "album": 0.7}
 TOP_TRACKS = 3
 BATCH = 100_000
 
-Cells = Mapping[str, NDArray[np.integer]]
+type Cells = Mapping[str, NDArray[np.integer]]
 """For each embedding's name, tracks x the cells that a track is in; -1 for none."""
 
 

@@ -36,7 +36,7 @@ BROAD = 20_000
 MANY_TOKENS = 200
 
 SCHEMA = schema.schema()
-Choice = tuple[Query, float]
+type Choice = tuple[Query, float]
 """A way to match, and its score."""
 
 
