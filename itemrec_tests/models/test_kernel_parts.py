@@ -10,18 +10,19 @@ from itemrec_assets.models.kernels.rows import (
     Rows,
     load,
     prefetch,
-    store,
     totals,
+    transpose,
     width_of,
     zero_row,
 )
 from itemrec_assets.models.kernels.sampling import alias_table, draw, generator, random_unit
 from itemrec_assets.models.kernels.threads import map_threads, spans
 from itemrec_assets.models.kernels.vector import dot, partial_dot, splat, total, with_tail
+from itemrec_assets.models.kernels.weighted import weighted_sums
 
 
 @kernel
-def exercise(rows, out, partials):
+def exercise(rows, out, partials, narrow):
     prefetch(rows, 1)
     a, b = rows[0], rows[1]
     out[0] = (2 * a - b / 4 + 1) * -b
@@ -32,24 +33,42 @@ def exercise(rows, out, partials):
     summed += with_tail(a, (0, 0.0, 0))
     out[4] = summed
     out[5, 0], out[5, 1], out[5, 2] = dot(a, b), total(a), width_of(rows)
-    store(out, 6, 16, load(rows, 1, 3, 16) + splat(rows[0, 5]))
+    narrow[0] = load(rows, 1, 3, 16) + splat(rows[0, 5])
     for i in range(16):
         partials[i] = partial_dot(a, rows[i])
-    store(out, 7, 0, totals(partials, 0))
+    narrow[1] = totals(partials, 0)
 
 
 def test_vector_operations_agree_with_numpy():
-    rows, out = Rows.of(np.random.default_rng(0).normal(size=(16, 48))), Rows(8, 48)
-    exercise(rows, out, Rows(16, 16))
+    rows, out = Rows.of(np.random.default_rng(0).normal(size=(16, 48))), Rows(6, 48)
+    exercise(rows, out, Rows(16, 16), narrow := Rows(2, 16))
     a, b = rows.array[:2].astype(float)
-    expected = np.zeros((8, 48))
+    expected = np.zeros((6, 48))
     expected[:4] = (2 * a - b / 4 + 1) * -b, np.exp(a * 10), np.log(abs(a)), np.fmax(a, b)
     expected[3] = np.fmin(expected[3], 0.5)
     expected[4, :45] = a[:45]
     expected[5, :3] = a @ b, a.sum(), 48
-    expected[6, 16:32] = b[3:19] + a[5]
-    expected[7, :16] = rows.array @ a
     np.testing.assert_allclose(out.array, expected, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(narrow.array, [b[3:19] + a[5], rows.array @ a], rtol=1e-5, atol=1e-6)
+
+
+@kernel
+def multiply(rows, weights, out, turned):
+    out[0], out[1] = weighted_sums(rows, 2, 5, weights, (0, 16), 1)
+    (out[2],) = weighted_sums(rows, 0, 3, weights, (4,), 16)
+    (out[3],) = weighted_sums(rows, 0, 0, weights, (0,), 1)
+    transpose(rows, (1, 16), turned, (2, 16))
+
+
+@pytest.mark.parametrize("width", [32, 400])  # one strip; several, on any processor
+def test_weighted_sums_and_a_transposed_tile_agree_with_numpy(width):
+    random = np.random.default_rng(0)
+    rows, weights = Rows.of(random.normal(size=(17, width))), Rows.of(random.normal(size=(3, 16)))
+    out, turned = Rows.of(np.ones((4, width))), Rows(18, 48)
+    multiply(rows, weights, out, turned)
+    expected = [*weights.array[:2, :5] @ rows.array[2:7], weights.array[:, 4] @ rows.array[:3]]
+    np.testing.assert_allclose(out.array, [*expected, np.zeros(width)], atol=1e-5)
+    assert np.array_equal(turned.array, np.pad(rows.array[1:, 16:32].T, [(2, 0), (16, 16)]))
 
 
 @pytest.mark.parametrize(("columns", "width"), [(1, 16), (16, 16), (153, 160)])

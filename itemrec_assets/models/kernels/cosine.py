@@ -23,13 +23,13 @@ from itemrec_assets.models.kernels.rows import (
     Rows,
     load,
     prefetch,
-    store,
-    totals,
+    transpose,
     width_of,
     zero_row,
 )
 from itemrec_assets.models.kernels.sampling import GOLDEN, mix
-from itemrec_assets.models.kernels.vector import LANES, dot, partial_dot, total, with_tail
+from itemrec_assets.models.kernels.vector import LANES, dot, total, with_tail
+from itemrec_assets.models.kernels.weighted import weighted_sums
 
 BATCH = 64
 SLOTS = 2 * BATCH
@@ -64,14 +64,15 @@ class Scratch(NamedTuple):
     gradients: Any
     slopes: Any
     """BATCH x BATCH: the cosines, then in their place the loss's derivatives by them."""
-    lanes: Any
+    columns: Any
+    """The second tracks' units, transposed."""
     notes: Any
     pending: Any
     """The gradients of the shared features, summed over the batch."""
 
     @classmethod
     def of(cls, width: int, shared: int) -> Scratch:
-        shapes = [(SLOTS, width), (SLOTS, width), (BATCH, BATCH), (SLOTS, LANES), (4, SLOTS)]
+        shapes = [(SLOTS, width), (SLOTS, width), (BATCH, BATCH), (width, BATCH), (4, SLOTS)]
         return cls._make(Rows(*shape) for shape in [*shapes, (shared, width)])
 
 
@@ -88,7 +89,7 @@ def train_batches(
         for place in range(first, first + SLOTS):
             fetch_ahead(rows, tracks, pairs, place)
             embed(rows, origin, tracks, pairs[place], scratch, slot_of(place))
-        cosines(scratch.units, scratch.lanes, scratch.slopes)
+        cosines(scratch.units, scratch.columns, scratch.slopes)
         loss += softmax_slopes(scratch.slopes, scratch.notes, step.sharpness)
         unit_gradients(scratch.slopes, scratch.units, scratch.gradients)
         drift = through_normalisation(scratch)
@@ -154,16 +155,15 @@ def embed(rows: Any, origin: Any, tracks: Tracks, track: int, scratch: Scratch, 
 
 
 @inlined
-def cosines(units: Any, lanes: Any, out: Any) -> None:
-    """Two first tracks stay in registers while the second ones stream past."""
+def cosines(units: Any, columns: Any, out: Any) -> None:
+    """First tracks x second tracks', two rows at a time."""
+    width = width_of(units)
+    for j in range(0, BATCH, LANES):
+        for factor in range(0, width, LANES):
+            transpose(units, (BATCH + j, factor), columns, (factor, j))
     for i in range(0, BATCH, 2):
-        upper, lower = units[i], units[i + 1]
-        for j in range(BATCH):
-            other = units[BATCH + j]
-            lanes[j] = partial_dot(upper, other)
-            lanes[BATCH + j] = partial_dot(lower, other)
-        for j in range(0, SLOTS, LANES):
-            store(out, i + j // BATCH, j % BATCH, totals(lanes, j))
+        rows = i * width, (i + 1) * width
+        out[i], out[i + 1] = weighted_sums(columns, 0, width, units, rows, 1)
 
 
 @inlined
@@ -188,19 +188,14 @@ def softmax_slopes(matrix: Any, notes: Any, sharpness: np.float32) -> float:
 
 @inlined
 def unit_gradients(slopes: Any, units: Any, out: Any) -> None:
-    """slopes x second tracks, then slopes' x first tracks, two rows at a time in registers."""
+    """slopes x second tracks, then slopes' x first tracks."""
     for i in range(0, BATCH, 2):
-        upper = lower = zero_row(units)
-        for j in range(BATCH):
-            other = units[BATCH + j]
-            upper, lower = upper + other * slopes[i, j], lower + other * slopes[i + 1, j]
-        out[i], out[i + 1] = upper, lower
+        rows = i * BATCH, (i + 1) * BATCH
+        out[i], out[i + 1] = weighted_sums(units, BATCH, BATCH, slopes, rows, 1)
     for j in range(0, BATCH, 2):
-        upper = lower = zero_row(units)
-        for i in range(BATCH):
-            other = units[i]
-            upper, lower = upper + other * slopes[i, j], lower + other * slopes[i, j + 1]
-        out[BATCH + j], out[BATCH + j + 1] = upper, lower
+        out[BATCH + j], out[BATCH + j + 1] = weighted_sums(
+            units, 0, BATCH, slopes, (j, j + 1), BATCH
+        )
 
 
 @inlined

@@ -25,6 +25,7 @@ from itemrec_assets.models.kernels.runs import Chunk, bounded, later
 from itemrec_assets.models.kernels.sampling import draw
 from itemrec_assets.models.kernels.scratch import COUNT, SLOPE, WEIGHT, Scratch
 from itemrec_assets.models.kernels.vector import LANES, partial_dot, splat, total, with_tail
+from itemrec_assets.models.kernels.weighted import weighted_sums
 
 ZERO, ONE = np.float32(0), np.float32(1)
 TOUCHES = 2
@@ -113,9 +114,9 @@ def learn_negatives(
         scratch.slopes[member * scratch.groups + group] = -p * in_use * slope
         slopes -= p * in_use * slope
         losses += p * in_use * loss
-    for j in range(used):
-        gradient += scratch.slopes[member * scratch.groups, j] * scratch.pool[j]
-    return gradient, total(slopes), losses
+    start = member * scratch.groups * LANES
+    (pulls,) = weighted_sums(scratch.pool, 0, used, scratch.slopes, (start,), 1)
+    return gradient + pulls, total(slopes), losses
 
 
 @inlined
@@ -152,9 +153,9 @@ def fill_pool(contexts: Any, scratch: Scratch) -> None:
 def step_pool(contexts: Any, members: int, rates: Rates, scratch: Scratch) -> None:
     for j in range(len(scratch.drawn)):
         prefetch(contexts, scratch.drawn[j])
-        gradient, slope = zero_row(contexts), ZERO
+        lanes, slope = scratch.groups * LANES, ZERO
+        (gradient,) = weighted_sums(scratch.sums, 0, members, scratch.slopes, (j,), lanes)
         for member in range(members):
-            gradient += scratch.slopes[member * scratch.groups, j] * scratch.sums[member]
             slope += scratch.slopes[member * scratch.groups, j]
         prefetch(contexts, scratch.upcoming[j])
         descend(contexts, scratch.drawn[j], gradient, slope, ZERO, rates)

@@ -6,6 +6,7 @@ none may be negative.
 """
 
 import operator
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from itemrec_assets.models.kernels.vector import (
     PIECE,
     Vector,
     add,
-    shuffle,
+    even_and_odd,
     split,
     tree,
 )
@@ -164,12 +165,6 @@ def load(_: Any, rows: Any, row: Any, column: Any, width: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, rows: Any, row: Any, column: Any, vector: Any) -> Any:
-    """store(rows, row, column, vector): write part of a row."""
-    return types.none(rows, row, column, vector), emit_store
-
-
-@intrinsic
 def width_of(_: Any, rows: Any) -> Any:
     """width_of(rows): the padded width, which the compiler sees as a constant."""
     return types.int64(rows), lambda context, *_: context.get_constant(types.int64, rows.width)
@@ -191,13 +186,33 @@ def totals(_: Any, rows: Any, first: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def add_neighbours(a: Any, b: Any) -> Any:
-            even, odd = (shuffle(builder, a, b, range(s, 2 * LANES, 2)) for s in (0, 1))
-            return add(builder, even, odd)
+            return add(builder, *even_and_odd(builder, a, b))
 
         pieces = read(builder, locate(context, builder, signature.args, values), LANES)
         return cgutils.pack_array(builder, [tree(add_neighbours, pieces)])
 
     return (Vector(LANES)(rows, first), emit) if rows.width == LANES else None
+
+
+@intrinsic
+def transpose(_: Any, source: Any, corner: Any, target: Any, place: Any) -> Any:
+    """transpose(source, (i, j), target, (k, l)): copy 16 x 16 numbers, with rows as columns."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def lines(at: int) -> list[Any]:
+            kinds = signature.args[at : at + 2]
+            first = locate(context, builder, kinds, values[at : at + 2])
+            return [piece_at(builder, first, i * kinds[0].width // LANES) for i in range(LANES)]
+
+        pieces = [builder.load(line, align=4) for line in lines(0)]
+        for _ in range(LANES.bit_length() - 1):  # each turns the bits of a number's place by one
+            halves = [even_and_odd(builder, *two) for two in batched(pieces, 2, strict=True)]
+            pieces = [half[side] for side in (0, 1) for half in halves]
+        for piece, line in zip(pieces, lines(2), strict=True):
+            builder.store(piece, line, align=4)
+        return context.get_dummy_value()
+
+    return types.none(source, corner, target, place), emit
 
 
 @intrinsic

@@ -7,26 +7,26 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from itemrec_assets.models.kernels.jit import kernel
 from itemrec_assets.models.kernels.rows import Rows
-from itemrec_assets.models.kernels.vector import INT, INTS, LANES, broadcast, shuffle
+from itemrec_assets.models.kernels.vector import (
+    INT,
+    INTS,
+    LANES,
+    broadcast,
+    even_and_odd,
+    wide_registers,
+)
 
 LENGTH = 32_000
 """Coordinates then fit in 16 bits, and inner products in 32."""
 SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
 PRODUCTS = ir.VectorType(INT, 2 * LANES)
-
-
-def wide_registers() -> bool:
-    features = config.CPU_FEATURES
-    return "+avx512bw" in (
-        binding.get_host_cpu_features().flatten() if features is None else features
-    )
 
 
 TILE, PANEL = 6, 64 if wide_registers() else 16
@@ -66,8 +66,7 @@ def empty_panels(items: int, factors: int) -> np.ndarray:
 def pair_products(builder: Any, a: Any, b: Any) -> Any:
     """Lane i is a[2i] b[2i] + a[2i + 1] b[2i + 1], which LLVM knows as one instruction."""
     products = builder.mul(*(builder.sext(builder.bitcast(x, SHORTS), PRODUCTS) for x in (a, b)))
-    even, odd = (shuffle(builder, products, products, range(s, 2 * LANES, 2)) for s in (0, 1))
-    return builder.add(even, odd)
+    return builder.add(*even_and_odd(builder, products, products))
 
 
 @intrinsic

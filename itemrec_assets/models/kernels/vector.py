@@ -10,8 +10,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -19,6 +19,14 @@ LANES = 16
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 PIECE, INTS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
 FUSE = ("contract",)
+
+
+def wide_registers() -> bool:
+    """AVX-512 has 32 registers of 16 lanes. AVX2 and Neon have room for 8 such vectors."""
+    features = config.CPU_FEATURES
+    return "+avx512bw" in (
+        binding.get_host_cpu_features().flatten() if features is None else features
+    )
 
 
 class Vector(types.Type):
@@ -39,6 +47,11 @@ def split(builder: Any, vector: Any) -> list[Any]:
 
 def shuffle(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(INT, len(lanes))(list(lanes)))
+
+
+def even_and_odd(builder: Any, a: Any, b: Any) -> list[Any]:
+    """Those lanes of a and b, laid end to end."""
+    return [shuffle(builder, a, b, range(start, 2 * LANES, 2)) for start in (0, 1)]
 
 
 def broadcast(builder: Any, number: Any) -> Any:
