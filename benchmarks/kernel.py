@@ -119,7 +119,7 @@ def xiami_split(data: Path, folder: Path) -> Split:
         events = events.select(columns(EVENTS, event="'play'", **same))
         events.filter(f"timestamp < '{CUTOFF}'").write_parquet(str(train))
         events.filter(f"timestamp >= '{CUTOFF}'").write_parquet(str(test))
-        listed = columns(CATALOGUE, creators="[artist]", podcast="false", **same)
+        listed = columns(CATALOGUE, creators="[artist]", podcast="false", listed="true", **same)
         db.read_parquet(str(data / "tracks.parquet")).select(listed).write_parquet(str(catalogue))
     write_split(Log([train], [test], catalogue), settings, folder, compute)
     return Split.open(folder, settings, compute)
