@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import duckdb
 import psutil
+from duckdb import DuckDBPyConnection, connect
 
 from itemrec_assets.project.errors import ItemrecError, TooLarge
 from itemrec_assets.project.extras import require_extra
@@ -103,7 +103,7 @@ class Compute:
             yield Path(folder)
 
     @contextmanager
-    def duckdb(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def duckdb(self) -> Iterator[DuckDBPyConnection]:
         """An in-memory connection in UTC, with a private spill folder, that downloads nothing.
 
         A join holds its right side in memory and streams its left. DuckDB would choose by the size
@@ -117,7 +117,7 @@ class Compute:
                 "autoinstall_known_extensions": False,
                 "disabled_optimizers": "join_order,build_side_probe_side",
             }
-            with duckdb.connect(config=config) as connection:
+            with connect(config=config) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 yield connection
 
